@@ -1,0 +1,1 @@
+"""OpenSearch aggregations over DataFrames, in-process."""

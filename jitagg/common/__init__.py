@@ -1,0 +1,1 @@
+"""What every layer needs: errors, validation, registries, threads and the memory breaker."""

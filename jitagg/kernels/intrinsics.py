@@ -1,0 +1,93 @@
+"""Machine operations that Numba does not expose. LLVM lowers each one for any processor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_INT32 = ir.IntType(32)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any, span: int = 1) -> Any:
+    """A pointer to `span` items from `array[index]` on, where those are the first two arguments."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    if span and context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, builder.add(index, index.type(span - 1)), array.nitems)
+    return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())
+
+
+def _vector(builder: Any, members: list[Any]) -> Any:
+    vector = ir.Constant(ir.VectorType(members[0].type, len(members)), None)
+    for position, member in enumerate(members):
+        vector = builder.insert_element(vector, member, _INT32(position))
+    return vector
+
+
+@intrinsic
+def add_at(typing: Any, array: Any, index: Any, addends: Any) -> Any:
+    """`array[index : index + len(addends)] += addends` in one instruction, for a tuple of the array's dtype."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        members = cgutils.unpack_tuple(builder, arguments[2])
+        cast = [context.cast(builder, member, kind, array.dtype) for member, kind in zip(members, addends, strict=True)]
+        vector = _vector(builder, cast) if len(cast) > 1 else cast[0]
+        address = _address(context, builder, signature, arguments, vector.type, len(cast))
+        add = builder.fadd if isinstance(array.dtype, types.Float) else builder.add
+        builder.store(add(builder.load(address, align=1), vector), address, align=1)
+
+    return types.void(array, index, addends), generate
+
+
+@intrinsic
+def word_at(typing: Any, array: Any, index: Any) -> Any:
+    """The eight bytes from `array[index]` on, as a little-endian `uint64`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, ir.IntType(64), 8), align=1)
+
+    return types.uint64(array, index), generate
+
+
+@intrinsic
+def copy_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, shift: Any) -> Any:
+    """`target[at : at + 8] = source[start : start + 8] + shift` in one instruction, for arrays of `uint32`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.VectorType(_INT32, 8)
+        origin = _address(context, builder, types.void(source, start), arguments[2:], kind, 8)
+        shifts = _vector(builder, [context.cast(builder, arguments[4], shift, types.uint32)] * 8)
+        shifted = builder.add(builder.load(origin, align=1), shifts)
+        builder.store(shifted, _address(context, builder, signature, arguments, kind, 8), align=1)
+
+    return types.void(target, at, source, start, shift), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading the item at a flat `index`. An index out of bounds is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, ir.IntType(8), span=0)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+
+    return types.void(array, index), generate
+
+
+def _on_bits(operation: Any) -> Any:
+    @intrinsic
+    def call(typing: Any, word: Any) -> Any:
+        return types.uint64(types.uint64), lambda context, builder, signature, words: operation(builder, words[0])
+
+    return call
+
+
+count_ones = _on_bits(lambda builder, word: builder.ctpop(word))
+leading_zeros = _on_bits(lambda builder, word: builder.ctlz(word, cgutils.false_bit))
+swap_bytes = _on_bits(lambda builder, word: builder.bswap(word))

@@ -1,0 +1,1 @@
+"""Shards of typed columns: mappings, encoding, ordinals, dates and formats."""

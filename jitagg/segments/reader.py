@@ -1,0 +1,55 @@
+"""One search's view of a shard."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from jitagg.common.errors import JitaggError, suggestion
+from jitagg.common.workers import Workers
+from jitagg.segments.column import Column
+from jitagg.segments.field import Field, Space
+from jitagg.segments.shard import Shard
+
+
+@dataclass(slots=True)
+class Reader:
+    """What queries, scripts and aggregations bind to: a shard's fields, as seen from one space of documents."""
+
+    shard: Shard
+    space: Space
+    workers: Workers
+    now: int
+    """What date math means by `now`, in nanoseconds since 1970."""
+    allow_unmapped: bool = False
+    siblings: Sequence[Shard] = ()
+    """All the shards of the index. A field that any of them has is not unknown."""
+
+    def field(self, name: str) -> Field | None:
+        """The field, or None if it has no values to offer here. An unknown name is refused unless that is allowed."""
+        field = self.shard.field(name)
+        if field is None:
+            self.check_known(name)
+        elif field.space is not self.space:
+            if self.allow_unmapped:
+                return None
+            place = f"inside the nested path [{field.space.path}]" if field.space.path else "outside any nested path"
+            raise JitaggError(f"field [{name}] lies {place}; reach it with [nested] or [reverse_nested]")
+        return field
+
+    def column(self, field: Field) -> Column:
+        return field.column(self.workers)
+
+    def within(self, path: str) -> Reader | None:
+        """The view from a nested path, or from the root for an empty one. None if the shard has no such path."""
+        space = self.shard.space(path)
+        if space is None:
+            self.check_known(path)
+            return None
+        return replace(self, space=space)
+
+    def check_known(self, name: str) -> None:
+        shards = self.siblings or [self.shard]
+        if not self.allow_unmapped and not any(shard.knows(name) for shard in shards):
+            names = {known for shard in shards for known in shard.field_names()}
+            raise JitaggError(f"unknown field [{name}]{suggestion(name, names)} (allow_unmapped=True makes it empty)")

@@ -1,0 +1,48 @@
+"""The sorted dictionary behind a column of codes."""
+
+from __future__ import annotations
+
+import bisect
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from jitagg.kernels.jit import Array
+
+
+def buffers_of(strings: pa.Array) -> tuple[Array, Array]:
+    """The offsets and the bytes of large strings or large binaries, with no copy."""
+    _, offsets, data = strings.buffers()
+    if not len(strings):
+        return np.zeros(1, np.int64), np.empty(0, np.uint8)
+    return np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset), np.frombuffer(data or b"", np.uint8)
+
+
+class Terms:
+    """Distinct large strings, or 16-byte addresses as large binaries, in byte order.
+
+    The code of `array[i]` is `i + 1`: code 0 means no value.
+    """
+
+    def __init__(self, array: pa.Array) -> None:
+        self.array = array
+        self.derived: dict[str, Any] = {}
+        """Structures that depend on the terms alone, such as their hashes."""
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def count_below(self, term: str | bytes, *, inclusive: bool = False) -> int:
+        """How many terms sort before `term`, which is also the code of the last of them."""
+        search = bisect.bisect_right if inclusive else bisect.bisect_left
+        return search(range(len(self)), term, key=lambda i: self.array[i].as_py())  # code points sort as UTF-8 does
+
+    def code_of(self, term: str | bytes) -> int:
+        """The term's code, or 0 if it is not here."""
+        below = self.count_below(term)
+        return below + 1 if below < len(self) and self.array[below].as_py() == term else 0
+
+    def decode(self, codes: Array) -> pa.Array:
+        """The term of each code; null for 0."""
+        return self.array.take(pa.array(codes.astype(np.int64) - 1, mask=None if codes.all() else codes == 0))
