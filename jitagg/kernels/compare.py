@@ -1,0 +1,47 @@
+"""Test a stretch of a column against a query's values, into a mask."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from jitagg.kernels.jit import Array, kernel, u64
+
+
+@kernel
+def between(values: Array, low: Any, high: Any, out: Array) -> None:
+    """Whether `low <= value <= high`. Bounds of the values' own dtype keep the vectors narrow."""
+    for i in range(len(values)):
+        out[i] = (low <= values[i]) & (values[i] <= high)
+
+
+@kernel
+def look_up(values: Array, base: int, table: Array, out: Array) -> None:
+    """`table[value - base]` for integers, where the last entry stands for everything outside the table."""
+    last = u64(len(table) - 1)
+    for i in range(len(values)):
+        out[i] = table[min(u64(np.int64(values[i]) - base), last)]
+
+
+@kernel
+def in_intervals(values: Array, lows: Array, highs: Array, out: Array) -> None:
+    """Whether each value lies in one of some closed intervals, which are disjoint, in order, and at least one."""
+    for i in range(len(values)):
+        value, first, count = values[i], u64(0), u64(len(lows))
+        while count > u64(1):
+            half = count >> u64(1)
+            first += half * u64(lows[first + half] <= value)
+            count -= half
+        out[i] = (lows[first] <= value) & (value <= highs[first])
+
+
+@kernel
+def mark_owners(hits: Array, owners: Array, out: Array) -> None:
+    """Set `out[owner]` for each item that is a hit. An owner's items are adjacent, and `out` starts clear."""
+    previous, found = -1, False
+    for i in range(len(hits)):
+        owner = np.int64(owners[i])
+        found = (found & (owner == previous)) | hits[i]
+        out[owners[i]] = found
+        previous = owner
