@@ -24,10 +24,12 @@ class Reader:
     allow_unmapped: bool = False
     siblings: Sequence[Shard] = ()
     """All the shards of the index. A field that any of them has is not unknown."""
+    shortcuts: bool = True
+    """Whether index structures may stand in for a visit to the documents."""
 
     def field(self, name: str) -> Field | None:
         """The field, or None if it has no values to offer here. An unknown name is refused unless that is allowed."""
-        field = self.shard.field(name)
+        field = self.shard.field(name, self.space)
         if field is None:
             self.check_known(name)
         elif field.space is not self.space:

@@ -1,0 +1,1 @@
+"""From the user's frames, tables and documents to typed values."""

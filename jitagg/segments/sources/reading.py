@@ -1,0 +1,128 @@
+"""A field's `Stored` values: from the data, under its mapping, or from another field's."""
+
+from __future__ import annotations
+
+import re
+from types import TracebackType
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jitagg.common.errors import JitaggError, MappingError, UnsupportedError
+from jitagg.common.validation import Json
+from jitagg.segments.analysis import GAP, analyze
+from jitagg.segments.dates.formats import date_format
+from jitagg.segments.encoding import Stored
+from jitagg.segments.mappings import Property
+from jitagg.segments.sources.cells import Cells, Node, find, merged
+from jitagg.segments.sources.coercion import blanks_as_nulls, coerce, decoded, no_values
+from jitagg.segments.sources.inference import NOT_A_TIME, infer
+from jitagg.segments.sources.points import read_points
+from jitagg.segments.types import FieldType
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d|$)|$)")
+
+
+class naming:
+    """A context that blames a field for any refusal."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if isinstance(error, JitaggError):
+            refusal = UnsupportedError if isinstance(error, UnsupportedError) else MappingError
+            raise refusal(f"field [{self.name}]: {error}") from None
+
+
+def read_inferred(name: str, node: Node, paths: list[str]) -> tuple[FieldType, Stored] | None:
+    """None for objects, and where there is no value to take a type from."""
+    with naming(name):
+        if (cells := _cells(node, paths)) is None:
+            return None
+        if objects := cells.objects():
+            if cells.is_python and len(objects.values) < pd.notna(cells.values).sum():
+                raise MappingError("it mixes objects and plain values")
+            return None
+        typed = infer(cells)
+    return typed and (typed.type, Stored(typed.values, typed.valid, cells.offsets))
+
+
+def zone_of(name: str, node: Node, paths: list[str]) -> str | None:
+    """The zone of a zoned datetime column."""
+    with naming(name):
+        cells = merged(find(node, paths[0]))
+        if cells is None or not getattr(getattr(cells.values, "type", cells.dtype), "tz", None):
+            return None
+        typed = infer(Cells(cells.values[:0]))
+    return typed and typed.type.zone
+
+
+def read_mapped(name: str, node: Node, paths: list[str], size: int, mapping: Property, type: FieldType) -> Stored:
+    with naming(name):
+        if type.kind == "geo_point":
+            return read_points(node, paths, size, mapping)
+        if mapping.type == "constant_keyword":
+            value = pa.array([str(mapping.value)], pa.large_string())
+            return Stored(pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(size, np.int8), value)]))
+        cells = _cells(node, paths, mapping.null_value)
+        if cells is None:
+            cells, typed = Cells(None), no_values(type, size)
+        elif cells.objects() and not mapping.ignore_malformed:
+            raise MappingError(f"it holds objects, but is mapped as [{mapping.type}]")
+        else:
+            typed = coerce(cells, type, lenient=mapping.ignore_malformed)
+        if type.kind == "text":
+            words, offsets = analyze(decoded(typed.values))
+            return Stored(words, None, cells.holding(words, offsets).offsets)
+        if mapping.ignore_above is not None and type.kind == "keyword":
+            return Stored(_no_longer_than(typed.values, mapping.ignore_above), None, cells.offsets)
+        return Stored(typed.values, typed.valid, cells.offsets)
+
+
+def read_words(stored: Stored) -> Stored:
+    """A text field without its gaps."""
+    return Stored(pc.if_else(pc.equal(stored.values, GAP), None, stored.values), None, stored.offsets)
+
+
+def read_dates(name: str, stored: Stored) -> tuple[FieldType, Stored] | None:
+    """ISO dates, in the coarsest unit that loses none of their digits. None unless the first string is one."""
+    strings = decoded(stored.values).combine_chunks().dictionary_encode()
+    distinct = blanks_as_nulls(strings.dictionary)
+    if (held := distinct.drop_null()) and not _ISO_DATE.match(held[0].as_py()):
+        return None
+    distinct = pc.replace_substring(distinct, " ", "T", max_replacements=1)
+    finer = [pc.any(pc.match_substring_regex(distinct, rf"[.,]\d{{{digits}}}0*[1-9]")).as_py() for digits in (6, 3)]
+    type = FieldType("date", unit="ns" if finer[0] else "us" if finer[1] else "ms")
+    with naming(name):
+        ticks = date_format("strict_date_optional_time").parse(distinct, type.unit)
+    return type, Stored(np.append(ticks, NOT_A_TIME)[strings.indices.fill_null(-1).to_numpy()], None, stored.offsets)
+
+
+def sliced(stored: Stored, start: int, stop: int) -> Stored:
+    """Some documents' values, with no copy of them."""
+    offsets = None
+    if stored.offsets is not None:
+        offsets = stored.offsets[start : stop + 1] - stored.offsets[start]
+        start, stop = int(stored.offsets[start]), int(stored.offsets[stop])
+    return Stored(stored.values[start:stop], None if stored.valid is None else stored.valid[start:stop], offsets)
+
+
+def _cells(node: Node, paths: list[str], null_value: Json = None) -> Cells | None:
+    absent = None if null_value is None else ()  # `null_value` stands for a null, never for an absent key
+    cells = merged([part for path in paths for part in find(node, path, absent)])
+    return cells and cells.flat(null_value)
+
+
+def _no_longer_than(strings: pa.ChunkedArray, limit: int) -> pa.ChunkedArray:
+    """Length counts UTF-16 units, as in Java."""
+    plain = decoded(strings)
+    if (pc.max(pc.binary_length(plain)).as_py() or 0) <= limit:
+        return strings
+    lengths = pc.add(pc.utf8_length(plain), pc.count_substring_regex(plain, r"[\x{10000}-\x{10FFFF}]"))
+    return pc.if_else(pc.greater(lengths, limit), None, plain)
