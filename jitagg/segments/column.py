@@ -63,6 +63,11 @@ class Column:
         present = self.read(docs).present()
         return np.ones(len(docs), np.int64) if present is None else present.astype(np.int64)
 
+    def is_segment(self, docs: Docs) -> bool:
+        """Whether the documents are one whole segment of a single-valued column, for which figures can be looked up."""
+        whole = docs.picks is None and docs.stop == min(docs.start + self.segment_size, len(self.values))
+        return whole and self.offsets is None and docs.start % self.segment_size == 0
+
     def extent(self, workers: Workers) -> Extent:
         """The extent of the whole column."""
         return self.structures.get("extent", lambda: _joined(self._segment_extents(workers)))

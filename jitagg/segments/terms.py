@@ -10,9 +10,13 @@ import pyarrow as pa
 
 from jitagg.kernels.jit import Array
 
+_LARGE = (pa.large_string(), pa.large_binary())
+
 
 def buffers_of(strings: pa.Array) -> tuple[Array, Array]:
-    """The offsets and the bytes of large strings or large binaries, with no copy."""
+    """The offsets and the bytes of strings or binaries. Large ones need no copy."""
+    if strings.type not in _LARGE:
+        strings = strings.cast(pa.large_binary())
     _, offsets, data = strings.buffers()
     if not len(strings):
         return np.zeros(1, np.int64), np.empty(0, np.uint8)
@@ -46,3 +50,17 @@ class Terms:
     def decode(self, codes: Array) -> pa.Array:
         """The term of each code; null for 0."""
         return self.array.take(pa.array(codes.astype(np.int64) - 1, mask=None if codes.all() else codes == 0))
+
+    def including(self, term: pa.Array) -> tuple[Array, Terms]:
+        """These terms and one more, given as an array of one, with each old code's new one. Code 0 gets the new term's."""
+        below, known = self.count_below(term[0].as_py()), self.code_of(term[0].as_py())
+        terms = self if known else Terms(pa.concat_arrays([self.array[:below], term, self.array[below:]]))
+        table = np.arange(len(self) + 1, dtype=code_dtype(len(terms)))
+        table[below + 1 :] += not known
+        table[0] = below + 1
+        return table, terms
+
+
+def code_dtype(count: int) -> Any:
+    """The dtype of codes from 0 up to `count`."""
+    return np.uint8 if count < 256 else np.uint32

@@ -1,0 +1,25 @@
+"""Minimum and maximum. A branch beats a store here: extremes seldom change, and NaN never passes it.
+
+`held` marks the buckets that have had a value, as that value may be the very one that they start with.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jitagg.kernels.jit import Array
+from jitagg.kernels.scatter import scatter
+
+
+@scatter
+def lower(bucket: int, value: Any, least: Array, held: Array, start: Any) -> None:
+    """Keep the bucket's least value."""
+    if (value < least[bucket]) | (value == start):
+        least[bucket], held[bucket] = min(least[bucket], value), 1
+
+
+@scatter
+def heighten(bucket: int, value: Any, greatest: Array, held: Array, start: Any) -> None:
+    """Keep the bucket's greatest value."""
+    if (value > greatest[bucket]) | (value == start):
+        greatest[bucket], held[bucket] = max(greatest[bucket], value), 1

@@ -1,0 +1,34 @@
+"""The per-document loop that updates buckets, written once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from jitagg.kernels.jit import Array, helper, kernel, u64
+
+
+@helper
+def eight(array: Array, i: Any) -> tuple[Any, ...]:
+    """Eight items from `i` on. Where loads wait for earlier stores' addresses, loading them first is 3 to 4x faster."""
+    return (
+        array[i], array[i + u64(1)], array[i + u64(2)], array[i + u64(3)],
+        array[i + u64(4)], array[i + u64(5)], array[i + u64(6)], array[i + u64(7)],
+    )  # fmt: skip
+
+
+def scatter(update: Callable[..., None]) -> Any:
+    """Make a kernel `(ords, values, *state)` that calls `update(bucket, value, *state)` for each value."""
+    helper(update)
+
+    def loop(ords: Array, values: Array, *state: Any) -> None:
+        whole = len(ords) // 8
+        for group in range(whole):
+            i = u64(8 * group)
+            buckets = eight(ords, i)
+            for lane in range(8):
+                update(buckets[lane], values[i + u64(lane)], *state)
+        for rest in range(8 * whole, len(ords)):
+            update(ords[rest], values[rest], *state)
+
+    return kernel(loop, around=update)

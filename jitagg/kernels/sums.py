@@ -1,0 +1,121 @@
+"""Counts and sums. A bucket's accumulators lie side by side in one row, and one instruction adds to them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jitagg.kernels.intrinsics import add_at
+from jitagg.kernels.jit import Array, helper, kernel, u64
+from jitagg.kernels.scatter import eight
+
+LANES = 4
+"""With few buckets each add waits for the one before it, so each bucket gets several rows, taken in turn."""
+
+
+class Adder(NamedTuple):
+    """Kernels that add into a flat table with `width` accumulators to a row."""
+
+    width: int
+    dtype: Any
+    scattered: Any
+    """`(ords, values, table, lanes)`, where a bucket has `lanes` rows: 1 or `LANES`."""
+    in_runs: Any
+    """`(ends, ords, values, table)`, where run `i` stops at `ends[i]` and belongs to `ords[i]`."""
+
+
+def adder(width: int, dtype: Any) -> Callable[[Callable[[Any], tuple[Any, ...]]], Adder]:
+    """Make the kernels from a function that gives a value's four addends, of which the first `width` count."""
+
+    def build(addends: Callable[[Any], tuple[Any, ...]]) -> Adder:
+        helper(addends)
+
+        def scattered(ords: Array, values: Array, table: Array, lanes: int) -> None:
+            whole, stride = len(ords) // 8, u64(width * lanes)
+            lane_step = u64(width if lanes > 1 else 0)
+            for group in range(whole):
+                i = u64(8 * group)
+                buckets = eight(ords, i)
+                for j in range(8):
+                    row = u64(buckets[j]) * stride + u64(j % LANES) * lane_step
+                    add_at(table, row, addends(values[i + u64(j)])[:width])
+            for rest in range(8 * whole, len(ords)):
+                add_at(table, u64(ords[rest]) * stride, addends(values[rest])[:width])
+
+        def in_runs(ends: Array, ords: Array, values: Array, table: Array) -> None:
+            start = 0
+            for run in range(len(ends)):
+                a = b = c = d = dtype(0)
+                for i in range(start, ends[run]):
+                    more = addends(values[u64(i)])
+                    a, b, c, d = a + more[0], b + more[1], c + more[2], d + more[3]
+                add_at(table, u64(ords[run]) * u64(width), (a, b, c, d)[:width])
+                start = ends[run]
+
+        in_any_order = {"reassoc"}  # lets the run's sums vectorize, and still honours NaN and infinity
+        return Adder(
+            width, dtype, kernel(scattered, around=addends), kernel(in_runs, around=addends, fastmath=in_any_order)
+        )
+
+    return build
+
+
+@adder(1, np.uint32)
+def count(value: Any) -> tuple[int, ...]:
+    """Entries, whatever they hold."""
+    return 1, 0, 0, 0
+
+
+@adder(2, np.int64)
+def add_entries(value: Any) -> tuple[int, ...]:
+    """As `count`, in 64 bits and in the place where the others have their counts."""
+    return 0, 1, 0, 0
+
+
+@adder(2, np.int64)
+def add_narrow(value: Any) -> tuple[Any, ...]:
+    """Sum and count of integers of up to 32 bits."""
+    return np.int64(value), 1, 0, 0
+
+
+@adder(4, np.int64)
+def add_wide(value: Any) -> tuple[Any, ...]:
+    """Sum of the low halves, count, and sum of the high halves of 64-bit integers, none of which can overflow."""
+    return np.int64(np.uint32(value)), 1, np.int64(value >> np.uint8(32)), 0
+
+
+@adder(4, np.float64)
+def add_floats(value: float) -> tuple[float, ...]:
+    """Sum and count of the doubles that are not NaN, and the number of entries."""
+    present = value == value
+    return value if present else 0.0, 1.0 if present else 0.0, 1.0, 0.0
+
+
+@adder(4, np.float64)
+def add_squares(value: float) -> tuple[float, ...]:
+    """Sum, sum of squares and count of the doubles that are not NaN."""
+    present = value == value
+    value = value if present else 0.0
+    return value, value * value, 1.0 if present else 0.0, 0.0
+
+
+@kernel
+def fold_lanes(lanes: Array, width: int, table: Array) -> None:
+    """Add each bucket's `LANES` rows to its row of `table`, and clear them."""
+    for bucket in range(len(lanes) // (LANES * width)):
+        for lane in range(LANES):
+            for column in range(width):
+                at = u64((bucket * LANES + lane) * width + column)
+                table[u64(bucket * width + column)] += lanes[at]
+                lanes[at] = 0
+
+
+@kernel
+def centre(ords: Array, values: Array, centres: Array, out: Array) -> None:
+    """Each value's distance from its bucket's first. Squares of these keep the variance that a large mean would drown."""
+    for i in range(len(ords)):
+        if centres[ords[i]] != centres[ords[i]]:
+            centres[ords[i]] = values[i]
+        out[i] = values[i] - centres[ords[i]]

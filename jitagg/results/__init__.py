@@ -1,0 +1,1 @@
+"""What a search returns: JSON, frames, tables and plots."""

@@ -1,0 +1,102 @@
+"""Flatten an answer into a tidy DataFrame, straight from its arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jitagg.common.errors import JitaggError, suggestion
+from jitagg.kernels.jit import Array
+from jitagg.results.dtypes import to_pandas
+from jitagg.segments.values import Values
+from jitagg.tree.answer import Answer
+from jitagg.tree.metric.base import VALUE
+from jitagg.tree.single_bucket import SingleBucket
+from jitagg.tree.state import DOC_COUNT
+
+Columns = list[tuple[str, Values]]
+
+
+def tidy_frame(root: Answer, path: str | None, depth: int | None) -> pd.DataFrame:
+    columns, size = tidy_columns(root, path, depth)
+    return build_frame({name: to_pandas(column) for name, column in columns.items()}, size)
+
+
+def build_frame(arrays: dict[Any, Any], size: int) -> pd.DataFrame:
+    return pd.DataFrame(arrays, index=pd.RangeIndex(size), copy=False)
+
+
+def tidy_columns(root: Answer, path: str | None, depth: int | None) -> tuple[dict[str, Values], int]:
+    """The frame's columns, and its length. The metrics of outer levels repeat on the rows of inner ones."""
+    if depth is not None and (not isinstance(depth, int | np.integer) or depth < 0):
+        raise JitaggError(f"depth must be a whole number of levels, not [{depth}]")
+    keys: Columns = []
+    counts: Columns = []
+    contents, metrics = root, list(_metrics(root, path))
+    for level in _levels(root, path, depth):
+        contents = level
+        if level.buckets is not None:
+            owners, contents = level.buckets.owners, level.buckets.contents
+            keys, counts, metrics = (_repeated(columns, owners) for columns in (keys, counts, metrics))
+            keys += level.buckets.keys.items()
+        if DOC_COUNT in contents.stats:
+            counts = list(contents.stats.items())
+        metrics += _metrics(contents, None)
+    names = [name for name, _ in keys + counts + metrics]
+    if len(set(names)) < len(names):
+        clash = next(name for name in names if names.count(name) > 1)
+        raise JitaggError(f"two columns would be named [{clash}]; rename one of the aggregations")
+    return dict(keys + counts + metrics), contents.size
+
+
+def has_rows(answer: Answer) -> bool:
+    """Whether a frame descends into this result, rather than show it as columns."""
+    return answer.buckets is not None or isinstance(answer.node, SingleBucket)
+
+
+def _inner(answer: Answer) -> dict[str, Answer]:
+    contents = answer if answer.buckets is None else answer.buckets.contents
+    return {name: child for name, child in contents.children.items() if has_rows(child)}
+
+
+def _levels(root: Answer, path: str | None, depth: int | None) -> list[Answer]:
+    """The bucket aggregations down the path, and on from its end while there is no choice."""
+    levels: list[Answer] = []
+    names = [] if path is None or _names_metric(root, path) else str(path).split(">")
+    if path is not None and not names:
+        return levels
+    while depth is None or len(levels) < depth:
+        choices = _inner(levels[-1] if levels else root)
+        if len(levels) < len(names):
+            name = names[len(levels)]
+            if name not in choices:
+                raise JitaggError(
+                    f"the path [{path}] names no bucket aggregation at [{name}]{suggestion(name, choices)}"
+                )
+            levels.append(choices[name])
+        elif len(choices) > 1:
+            paths = ", ".join(repr(">".join([*(level.node.name for level in levels), name])) for name in choices)
+            raise JitaggError(f"sibling bucket aggregations cannot share a frame; pass one of these paths: {paths}")
+        elif not choices:
+            break
+        else:
+            levels += choices.values()
+    return levels
+
+
+def _names_metric(root: Answer, path: str) -> bool:
+    return path in root.children and not has_rows(root.children[path])
+
+
+def _metrics(contents: Answer, path: str | None) -> Iterator[tuple[str, Values]]:
+    for name, child in contents.children.items():
+        if not has_rows(child) and (path is None or path == name or not _names_metric(contents, path)):
+            for stat, column in child.stats.items():
+                yield name if stat == VALUE else f"{name}.{stat}", column
+
+
+def _repeated(columns: Columns, owners: Array) -> Columns:
+    return [(name, column.take(owners)) for name, column in columns]

@@ -1,0 +1,63 @@
+"""The result of a search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from jitagg.results.frames import tidy_frame
+from jitagg.search.coordinator import Outcome
+from jitagg.search.request import POST_FILTER
+from jitagg.tree.answer import Answer
+from jitagg.tree.contents import put_children
+from jitagg.tree.state import DOC_COUNT
+
+
+class Response(Mapping[str, Any]):
+    """Columns of results. It reads as OpenSearch's JSON, which is built only when first asked for."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome, root = outcome, outcome.answer
+        self._hits = root.children.get(POST_FILTER, root)
+        visible = {name: child for name, child in root.children.items() if not name.startswith("[")}
+        self._answer = Answer(root.node, 1, children=visible)
+        self._json: dict[str, Any] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The response as OpenSearch would send it: a new copy at each call."""
+        outcome, total = self._outcome, int(self._hits.stats[DOC_COUNT].data[0])
+        response: dict[str, Any] = {
+            "took": round(outcome.seconds * 1000),
+            "timed_out": False,
+            "_shards": {"total": outcome.shards, "successful": outcome.shards, "skipped": 0, "failed": 0},
+            "hits": {"total": {"value": total, "relation": "eq"}, "max_score": None, "hits": []},
+        }
+        if self._answer.children:
+            response["aggregations"] = {}
+            put_children([response["aggregations"]], self._answer.children.values(), outcome.typed_keys)
+        if outcome.profile is not None:
+            response["profile"] = outcome.profile
+        return response
+
+    def to_frame(self, path: str | None = None, *, depth: int | None = None) -> pd.DataFrame:
+        """A row for each innermost bucket: each level's key, `doc_count`, and then the metrics.
+
+        `path`, such as `"a"` or `"a>b"`, picks among sibling bucket aggregations. `depth` stops after so many levels.
+        """
+        return tidy_frame(self._answer, path, depth)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._as_json()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._as_json())
+
+    def __len__(self) -> int:
+        return len(self._as_json())
+
+    def _as_json(self) -> dict[str, Any]:
+        if self._json is None:
+            self._json = self.to_dict()
+        return self._json

@@ -1,0 +1,1 @@
+"""The life of a search: the request, slices on threads, and the reduce."""

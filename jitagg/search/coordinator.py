@@ -1,0 +1,144 @@
+"""Drive a request over shards: rounds of collection, partial reduces, and the final reduce."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from jitagg.common.memory import Breaker, Memory
+from jitagg.common.validation import Json
+from jitagg.common.workers import Workers
+from jitagg.search.options import SearchOptions
+from jitagg.search.request import Request
+from jitagg.search.slices import ShardSearch
+from jitagg.segments.reader import Reader
+from jitagg.segments.shard import Shard
+from jitagg.tree.answer import Answer
+from jitagg.tree.contents import Bucket
+from jitagg.tree.context import Round, Search
+from jitagg.tree.state import Scope, State
+
+
+@dataclass(slots=True)
+class Outcome:
+    """Everything that a response shows."""
+
+    answer: Answer
+    shards: int
+    seconds: float
+    typed_keys: bool
+    profile: Json
+
+
+class Coordinator:
+    """One search. Use it as a context, which ends its claim on memory."""
+
+    def __init__(self, request: Request, options: SearchOptions) -> None:
+        self._started = time.perf_counter()
+        self._request, self._root, self._options = request, request.root, options
+        self._workers = Workers(options.threads, options.timeout)
+        self.search = Search(
+            Breaker(options.memory_limit), options.now_in_nanos(), options.exact_terms, options.max_buckets
+        )
+        self._searched: list[ShardSearch] = []
+
+    def __enter__(self) -> Coordinator:
+        self.search.breaker.__enter__()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.search.breaker.__exit__()
+
+    def collect(self, shards: Sequence[Shard], *, final: bool) -> State:
+        """The state of the shards. `final` says that there are no others, so that buckets can be chosen early."""
+        if any(node.cuts_shards(self.search) for node in self._root.walk()):
+            return self.reduce(self._cut(self._searches([shard], shards)) for shard in shards)
+        return self._rounds(self._searches(shards, shards), Scope.FINAL if final else Scope.SHARD)
+
+    def reduce(self, states: Iterable[State]) -> State:
+        """Merge at least one state, holding only a batch of them at a time."""
+        batch: list[State] = []
+        memory = Memory(self.search.breaker)
+        for state in states:
+            self._workers.check()
+            batch.append(state)
+            if len(batch) > 1:
+                memory.charge(state.nbytes)
+            if len(batch) >= self._options.batched_reduce_size or memory.used > self.search.breaker.free // 4:
+                batch, memory = [self._merge(batch)], Memory(self.search.breaker)
+        return self._merge(batch)
+
+    def finish(self, state: State, shards: int) -> Outcome:
+        answer = self._root.finish(self._root.prune(state, Scope.FINAL, self.search), self.search)
+        self._workers.check()
+        profiles = [
+            shard.profile.describe(self._root.children) for shard in self._searched if shard.profile is not None
+        ]
+        profile = (
+            {"shards": [{"id": str(n), "aggregations": nodes} for n, nodes in enumerate(profiles)]}
+            if profiles
+            else None
+        )
+        return Outcome(answer, shards, time.perf_counter() - self._started, self._options.typed_keys, profile)
+
+    def _searches(self, shards: Sequence[Shard], siblings: Sequence[Shard]) -> list[ShardSearch]:
+        options, workers, rows = self._options, self._workers, sum(shard.root.size for shard in shards)
+        threads = workers.threads_for(rows)
+        searches = []
+        for shard in shards:
+            reader = Reader(
+                shard, shard.root, workers, self.search.now, options.allow_unmapped, siblings, options.shortcuts
+            )
+            share = threads if len(shards) == 1 else round(threads * shard.root.size / max(rows, 1))
+            searches.append(ShardSearch(self._request, reader, self.search, share))
+        self._searched += searches if self._request.profile else []
+        return searches
+
+    def _cut(self, shard: list[ShardSearch]) -> State:
+        return self._root.prune(self._rounds(shard, Scope.SHARD), Scope.SHARD, self.search)
+
+    def _rounds(self, shards: list[ShardSearch], scope: Scope) -> State:
+        """Collect; then, while children were deferred, choose the buckets and replay their documents for them."""
+        state = self._round(shards, Round(scope), None)
+        while self._root.awaits_replay(state):
+            state = self._root.prune(state, scope, self.search)
+            _graft(self._root, state, self._round(shards, Round(scope), state))
+        return state
+
+    def _round(self, shards: list[ShardSearch], round: Round, known: State | None) -> State:
+        wave = self._workers.threads  # shards in flight at once, which bounds the memory of their slices
+        waves = (self._wave(shards[start : start + wave], round, known) for start in range(0, len(shards), wave))
+        return self.reduce(itertools.chain.from_iterable(waves))
+
+    def _wave(self, shards: list[ShardSearch], round: Round, known: State | None) -> list[State]:
+        """Each shard's state, merged in slice order so that the same layout always gives the same answer."""
+        tasks = [
+            (shard, factory, n)
+            for shard in shards
+            for factory in [shard.bind(round, known)]
+            for n in range(shard.slices)
+        ]
+        rows = sum(shard.reader.space.size for shard in shards)
+        slices = self._workers.map(lambda task: task[0].collect(*task[1:]), tasks, rows)
+        states = (state for state, _ in slices)
+        return [self._merge(list(itertools.islice(states, shard.slices))) for shard in shards]
+
+    def _merge(self, states: list[State]) -> State:
+        return states[0] if len(states) == 1 else self._root.merge(states, [None] * len(states), 1, self.search.breaker)
+
+
+def _graft(node: Bucket, contents: State, replayed: State) -> None:
+    """Add a replay's states, whose rows are those of `contents`, where earlier rounds left them out."""
+    for child in node.awaits_replay(contents):
+        found = replayed.children[child.name]
+        if child.name not in contents.children:
+            contents.children[child.name] = found
+        elif isinstance(child, Bucket):
+            _graft(child, child.contents_of(contents.children[child.name]), child.contents_of(found))
+
+
+def search(shards: Sequence[Shard], request: Request, options: SearchOptions) -> Outcome:
+    with Coordinator(request, options) as coordinator:
+        return coordinator.finish(coordinator.collect(shards, final=True), len(shards))

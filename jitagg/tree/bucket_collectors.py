@@ -1,0 +1,138 @@
+"""The collectors of multi-bucket aggregations: keys in, bucket ordinals down."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jitagg.common.memory import Memory
+from jitagg.kernels.jit import Array
+from jitagg.segments.values import Values
+from jitagg.tree.block import Block, Runs, looked_up, spelled_out
+from jitagg.tree.collector import Collector
+from jitagg.tree.contents import Contents
+from jitagg.tree.context import Binding
+from jitagg.tree.keyers import Keyer, Restricted
+from jitagg.tree.ordinals import DenseOrdinals, HashedOrdinals
+from jitagg.tree.state import BUCKETS, DOC_COUNT, Grid, Rows, State
+
+
+class BucketCollector(Collector):
+    """Each keyer refines the ordinals of the one before, so a key of several parts needs nothing more."""
+
+    def __init__(
+        self, keyers: list[Keyer], dense: list[bool], contents: Contents, memory: Memory, shared: dict[str, Rows]
+    ) -> None:
+        self._keyers, self._contents, self._shared = keyers, contents, shared
+        self._levels = [
+            DenseOrdinals(len(keyer.labels or ())) if is_dense else HashedOrdinals(memory)
+            for keyer, is_dense in zip(keyers, dense, strict=True)
+        ]
+        self._is_grid = dense == [True]
+        self.engine = " > ".join(
+            f"{keyer.engine}/{'dense' if is_dense else 'hashed'}" for keyer, is_dense in zip(keyers, dense, strict=True)
+        )
+
+    def collect(self, block: Block) -> None:
+        counted = self._is_grid and block.sole_owner == 1 and self._look_up_counts(block)
+        if not counted or self._contents.has_children:
+            for keyed in self._assign(block, 0):
+                self._contents.collect(keyed, count=not counted)
+
+    def _look_up_counts(self, block: Block) -> bool:
+        counter = self._contents.counter
+        frequencies = None if counter is None else self._keyers[0].frequencies(block.docs)
+        if counter is None or frequencies is None:
+            return False
+        counter.reserve(len(frequencies) - 1)[: len(frequencies), 0] += frequencies
+        self.shortcuts |= {"term_frequencies"}
+        return True
+
+    def _assign(self, block: Block, depth: int) -> Iterator[Block]:
+        level = self._levels[depth]
+        for part, keys in self._keyers[depth].assign(block):
+            if isinstance(keys, Runs):
+                self.shortcuts |= {"runs"}
+            keyed = part.owned_by(level.assign(part, keys), level.count)
+            yield from self._assign(keyed, depth + 1) if depth + 1 < len(self._levels) else [keyed]
+
+    def partial(self, size: int) -> State:
+        count = size
+        for level in self._levels:
+            count = count * level.width if isinstance(level, DenseOrdinals) else level.count
+        contents, labels = self._contents.partial(count), self._keyers[0].labels
+        rows = Grid(labels, contents) if self._is_grid and labels is not None else self._listed(contents)
+        return State(size, tables={BUCKETS: rows}, shared=self._shared, type=self._keyers[0].type)
+
+    def _listed(self, contents: State) -> Rows:
+        places: Array | slice = slice(contents.size)
+        if isinstance(self._levels[-1], DenseOrdinals):
+            places = contents.slots[DOC_COUNT].nonzero()[0]
+            contents = contents.take(places)
+        keys: list[Values] = []
+        for keyer, level in zip(reversed(self._keyers), reversed(self._levels), strict=True):
+            places, level_keys = level.pairs(places)  # type: ignore[arg-type]
+            keys.insert(0, keyer.label(level_keys))
+        assert not isinstance(places, slice)
+        return Rows(places, keys, contents)
+
+
+class Replay:
+    """Finds, in one shard, the documents of buckets that an earlier round kept. Their ordinals are their rows plus 1."""
+
+    def __init__(self, known: Rows, keyers: list[Keyer], binding: Binding) -> None:
+        self.known, self._keyers = known, list(keyers)
+        self._tables: list[HashedOrdinals | int] = []
+        self._memory = Memory(binding.search.breaker)
+        ords, count = (known.owners + 1).astype(np.uint32), binding.bound.limit or 0
+        for depth, (keyer, labels) in enumerate(zip(keyers, known.keys, strict=True)):
+            keys, found = keyer.keys_of(labels)
+            if keyer.labels is not None and len(keyer.labels) > len(known) and count > 1:
+                kept = np.zeros(len(keyer.labels) + 1, bool)  # the few keys that any owner kept make a small table
+                kept[keys] = True
+                keyer = self._keyers[depth] = Restricted(keyer, kept[1:])
+                keys = kept[1:].cumsum(dtype=np.uint32)[keys.astype(np.int64) - 1] * found
+            ords, count = self._add_level(ords * found, count, keys, keyer, binding)
+        self._rows = self._memory.full(count + 1, np.uint32)
+        self._rows[ords] = np.arange(1, len(known) + 1)
+        self._rows[0] = 0
+
+    def _add_level(self, ords: Array, count: int, keys: Array, keyer: Keyer, binding: Binding) -> tuple[Array, int]:
+        width = None if keyer.labels is None else len(keyer.labels)
+        if width is not None and count * width <= max(binding.reader.space.size, len(ords)):
+            self._tables.append(width)
+            return np.where(ords, (ords.astype(np.int64) - 1) * width + keys, 0), count * width
+        table = HashedOrdinals(
+            self._memory, expected=len(ords) + min(8 * len(ords), 8192)
+        )  # most probes should miss at once
+        self._tables.append(table)
+        return table.find(ords, keys), table.count
+
+    def assign(self, block: Block, depth: int = 0) -> Iterator[Block]:
+        if depth == len(self._tables):
+            yield block.owned_by(looked_up(self._rows, block.owners), len(self.known))
+            return
+        table = self._tables[depth]
+        for part, keys in self._keyers[depth].assign(block):
+            if isinstance(table, HashedOrdinals):
+                keyed = part.owned_by(table.find(part.ords, spelled_out(keys), adding=False), table.count)
+            else:
+                dense = DenseOrdinals(table)
+                keyed = part.owned_by(dense.assign(part, keys), dense.count)
+            yield from self.assign(keyed, depth + 1)
+
+
+class ReplayCollector(Collector):
+    engine = "replay"
+
+    def __init__(self, replay: Replay, contents: Contents) -> None:
+        self._replay, self._contents = replay, contents
+
+    def collect(self, block: Block) -> None:
+        for keyed in self._replay.assign(block):
+            self._contents.collect(keyed)
+
+    def partial(self, size: int) -> State:
+        known = self._replay.known
+        return State(size, tables={BUCKETS: known.holding(self._contents.partial(len(known)))})

@@ -1,0 +1,1 @@
+"""Aggregations that reduce the values of each bucket to figures."""

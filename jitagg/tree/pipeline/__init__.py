@@ -1,0 +1,1 @@
+"""Aggregations that work on the finished results of others."""

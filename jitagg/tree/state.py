@@ -1,0 +1,131 @@
+"""Raw, mergeable state: what a slice, a shard or several shards know of one aggregation, as columns."""
+
+from __future__ import annotations
+
+import enum
+import functools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from jitagg.kernels.jit import Array
+from jitagg.segments.types import FieldType
+from jitagg.segments.values import Values
+
+DOC_COUNT = "doc_count"
+BUCKETS = "buckets"
+
+
+class Scope(enum.IntEnum):
+    """Which documents a state covers, and so which buckets may be dropped from it."""
+
+    SLICE = 0
+    SHARD = 1
+    FINAL = 2
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    """State for `size` owning buckets, numbered from 0."""
+
+    size: int
+    slots: dict[str, Array] = field(default_factory=dict)
+    """Arrays with an entry per owner."""
+    children: dict[str, State] = field(default_factory=dict)
+    """The sub-aggregations of the same owners."""
+    tables: dict[str, Rows] = field(default_factory=dict)
+    """Any number of rows per owner: buckets, or the pieces of a sketch."""
+    shared: dict[str, Rows] = field(default_factory=dict)
+    """Rows that belong to all owners alike, such as background counts. Their owner is 0."""
+    type: FieldType | None = None
+    """The type of the values that were read; None if the field was unmapped."""
+    pruned: Scope = Scope.SLICE
+
+    def take(self, owners: Array) -> State:
+        """The state of some distinct owners, in the order given."""
+        return State(
+            len(owners),
+            {name: slot[owners] for name, slot in self.slots.items()},
+            {name: child.take(owners) for name, child in self.children.items()},
+            {name: rows.of_owners(owners, self.size) for name, rows in self.tables.items()},
+            self.shared,
+            self.type,
+            self.pruned,
+        )
+
+    @property
+    def nbytes(self) -> int:
+        parts = (*self.slots.values(), *self.children.values(), *self.tables.values(), *self.shared.values())
+        return sum(part.nbytes for part in parts)
+
+
+class Rows:
+    """Rows in any order, each with an owner and some keys, and the state of which they are the owners in turn."""
+
+    def __init__(self, owners: Array, keys: list[Values], state: State) -> None:
+        self.owners, self.keys, self.state = owners, keys, state
+
+    def __len__(self) -> int:
+        return self.state.size
+
+    @property
+    def layout(self) -> object:
+        """The same object for rows that are known to hold the same owners and keys in the same places."""
+        return self.keys
+
+    def holding(self, state: State) -> Rows:
+        return Rows(self.owners, self.keys, state)
+
+    def take(self, rows: Array) -> Rows:
+        return Rows(self.owners[rows], [key.take(rows) for key in self.keys], self.state.take(rows))
+
+    def of_owners(self, owners: Array, size: int) -> Rows:
+        """The rows of some of the `size` owners, who are numbered anew in the order given."""
+        places = np.full(size, -1)
+        places[owners] = np.arange(len(owners))
+        moved = places[self.owners]
+        kept = np.flatnonzero(moved >= 0)
+        return Rows(moved[kept], [key.take(kept) for key in self.keys], self.state.take(kept))
+
+    def occupied(self, floor: int = 1) -> Rows:
+        """The buckets that hold at least `floor` documents."""
+        kept = (self.state.slots[DOC_COUNT] >= floor).nonzero()[0]
+        return self if len(kept) == len(self) and type(self) is Rows else self.take(kept)
+
+    @property
+    def nbytes(self) -> int:
+        return 8 * len(self) * (1 + len(self.keys)) + self.state.nbytes
+
+
+class Grid(Rows):
+    """A row for every owner and each of some ascending labels, as dense ordinals leave them, with nothing copied."""
+
+    def __init__(self, labels: Values, state: State) -> None:
+        self.labels, self.state = labels, state
+
+    @functools.cached_property
+    def owners(self) -> Array:  # type: ignore[override]
+        return np.arange(len(self)) // max(len(self.labels), 1)
+
+    @functools.cached_property
+    def keys(self) -> list[Values]:  # type: ignore[override]
+        return [self.labels.take(np.arange(len(self)) % max(len(self.labels), 1))]
+
+    @property
+    def layout(self) -> object:
+        return self.labels
+
+    def holding(self, state: State) -> Rows:
+        return Grid(self.labels, state)
+
+    def take(self, rows: Array) -> Rows:
+        owners, places = np.divmod(rows, max(len(self.labels), 1))
+        return Rows(owners, [self.labels.take(places)], self.state.take(rows))
+
+    def of_owners(self, owners: Array, size: int) -> Rows:
+        width = len(self.labels)
+        return Grid(self.labels, self.state.take((owners[:, None] * width + np.arange(width)).ravel()))
+
+    @property
+    def nbytes(self) -> int:
+        return self.state.nbytes

@@ -1,0 +1,208 @@
+"""Keyers for which each distinct value is a key."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Collection
+from typing import Literal
+
+import numpy as np
+
+from jitagg.common.memory import Breaker, Memory
+from jitagg.common.workers import Workers
+from jitagg.kernels.bins import offset_bins
+from jitagg.kernels.jit import Array
+from jitagg.kernels.select import gather
+from jitagg.segments.column import Column
+from jitagg.segments.docs import Docs, take
+from jitagg.segments.field import Field
+from jitagg.segments.string_table import StringTable
+from jitagg.segments.terms import Terms, code_dtype
+from jitagg.segments.types import COMPARABLE, KEYWORD, Kind
+from jitagg.segments.unify import key_bits
+from jitagg.segments.values import Values
+from jitagg.tree.block import Block, Runs, spelled_out
+from jitagg.tree.bound import CardinalityUpperBound
+from jitagg.tree.context import Binding
+from jitagg.tree.keyers import Accepts, Keyer, NoKeys, RawKeyer, ValueKeyer, restricted
+from jitagg.tree.ordinals import HashedOrdinals
+from jitagg.tree.sources import Batch, ColumnSource, Source
+from jitagg.tree.tally import Counter
+from jitagg.tree.values_options import ValuesOptions, find_field, resolve
+
+Hint = Literal["map", "global_ordinals"]
+
+_TIGHT = 16  # a filter that keeps under one document in so many is tight
+_SMALL_RANGE = 1024  # integers that span no more are their own keys, however few occur
+_WORTH_NUMBERING = 50_000  # with fewer documents, hashing them at each search is cheap enough
+
+
+def term_source(
+    options: ValuesOptions, binding: Binding, hint: Hint | None = None, accepts: Collection[Kind] = COMPARABLE
+) -> tuple[Source, bool]:
+    """The source, and whether it is to be mapped: hashed for the matching documents only, with no ordinals built."""
+    reader = binding.reader
+    field = None if options.field is None else find_field(reader, options.field, accepts)
+    mapped = field is not None and hint != "global_ordinals" and (hint == "map" or _prefers_map(field, binding))
+    column = None
+    if mapped and field is not None and field.is_plain_strings():
+        column = field.column_of(binding.matches() if binding.matches else field.space.segments(), reader.workers)
+    return resolve(options, reader, accepts, KEYWORD, column=column), mapped
+
+
+def _prefers_map(field: Field, binding: Binding) -> bool:
+    if field.type.kind != "keyword":
+        built = field.encoded is not None and field.encoded.structures.peek("numbered") is not None
+        return not built and field.reused and _is_tight(binding)
+    if binding.matches is None or not field.is_plain_strings():
+        return False
+    return not field.reused or (field.has_many_terms() and _is_tight(binding))
+
+
+def _is_tight(binding: Binding) -> bool:
+    return binding.matches is not None and sum(map(len, binding.matches())) * _TIGHT < binding.reader.space.size
+
+
+def term_keyer(source: Source, binding: Binding, accepts: Accepts | None = None, *, mapped: bool = False) -> Keyer:
+    if source.type is None:
+        return NoKeys()
+    if source.terms is not None:
+        keyer = CodeKeyer(source, _every_term(source, source.terms), binding)
+        keyer.engine = "map" if mapped else keyer.engine
+        return restricted(keyer, accepts)
+    if source.type.kind == "keyword":
+        return InternedKeyer(source, accepts)
+    extent = source.extent() if np.dtype(source.dtype).kind != "f" else None
+    if extent is not None and extent.high - extent.low < max(_SMALL_RANGE, binding.reader.space.size // 64):
+        return restricted(OffsetKeyer(source, extent.low, extent.high, binding), accepts)
+    column = source.column
+    if mapped or column is None or not column.reused or len(column.values) < _WORTH_NUMBERING:
+        return RawKeyer(source, accepts)
+    codes = column.structures.get("numbered", lambda: _Numbered(column, binding.reader.workers))
+    return restricted(CodeKeyer(ColumnSource(codes, binding.reader), codes.labels.take(slice(None)), binding), accepts)
+
+
+def _every_term(source: Source, terms: Terms) -> Values:
+    assert source.type is not None
+    if "codes" not in terms.derived:
+        terms.derived["codes"] = np.arange(1, len(terms) + 1, dtype=code_dtype(len(terms)))
+    return Values(source.type, terms.derived["codes"], terms)
+
+
+class _CountedKeyer(ValueKeyer):
+    """Keeps each whole segment's term frequencies with its column, where they are much smaller than the segment."""
+
+    labels: Values
+
+    def __init__(self, source: Source, labels: Values, binding: Binding) -> None:
+        super().__init__(source)
+        self.labels = labels
+        column = source.column
+        self._indexed = column if column is not None and column.reused and binding.reader.shortcuts else None
+
+    def frequencies(self, docs: Docs) -> Array | None:
+        column = self._indexed
+        if column is None or 2 * len(self.labels) > len(docs) or not column.is_segment(docs):
+            return None
+        return column.structures.get(("frequencies", docs.start), lambda: self._count(docs))
+
+    def _count(self, docs: Docs) -> Array:
+        counter = Counter(_index_memory(), CardinalityUpperBound(len(self.labels)))
+        for block, keys in self.assign(Block.top(docs, docs)):
+            counter.count(block.owned_by(keys, len(self.labels)))
+        return counter.table[:, 0]
+
+
+class CodeKeyer(_CountedKeyer):
+    """A column's own codes, which are the shard's global ordinals."""
+
+    engine = "global_ordinals"
+
+    def keys(self, values: Values) -> Array:
+        return values.data
+
+    def _is_distinct(self) -> bool:
+        return self.source.column is not None and self.labels.type.kind in ("keyword", "ip")
+
+
+class OffsetKeyer(_CountedKeyer):
+    """Integers in a small range, less the least of them."""
+
+    engine = "small_range"
+
+    def __init__(self, source: Source, low: int, high: int, binding: Binding) -> None:
+        assert source.type is not None
+        dtype = np.uint64 if source.dtype == np.uint64 else np.int64
+        self._low = dtype(low)
+        super().__init__(source, Values(source.type, self._low + np.arange(high - low + 1, dtype=dtype)), binding)
+
+    def keys(self, values: Values) -> Array:
+        out = np.empty(len(values), code_dtype(len(self.labels)))
+        offset_bins(values.data, self._low, out)
+        return out
+
+
+class InternedKeyer(ValueKeyer):
+    """Strings whose dictionary changes from batch to batch, as a script's may. One table numbers them for all slices."""
+
+    engine = "map"
+
+    def __init__(self, source: Source, accepts: Accepts | None) -> None:
+        super().__init__(source)
+        self._accepts, self._table, self._lock = accepts, StringTable(binary=False), threading.Lock()
+        self._latest: tuple[Terms | None, Array] = (None, np.empty(0))
+
+    def keyed(self, batch: Batch) -> tuple[Batch, Array]:
+        batch = batch._replace(values=Values(KEYWORD, self._interned(batch.values)))
+        batch = batch.where(batch.values.data != 0)
+        return batch, batch.values.data
+
+    def label(self, keys: Array) -> Values:
+        with self._lock:
+            recoding, terms = self._table.sorted()
+        return Values(KEYWORD, recoding[keys], terms)
+
+    def keys_of(self, labels: Values) -> tuple[Array, Array]:
+        keys = self._interned(labels) if len(labels) else np.empty(0, np.int64)
+        return keys, keys != 0
+
+    def _interned(self, values: Values) -> Array:
+        terms, table = self._latest
+        if values.terms is not terms:
+            assert values.terms is not None
+            with self._lock:
+                codes = self._table.add(values.terms.array).astype(np.int64)
+            if self._accepts is not None:
+                codes *= self._accepts(_every_term(self.source, values.terms))
+            table = np.insert(codes, 0, 0)
+            self._latest = values.terms, table
+        return take(table, values.data)
+
+
+def _index_memory() -> Memory:
+    """Index structures belong to the data, not to the search that happens to build them."""
+    return Memory(Breaker(2**62))
+
+
+class _Numbered(Column):
+    """A numeric column as codes into its sorted distinct values: global ordinals for numbers."""
+
+    def __init__(self, column: Column, workers: Workers) -> None:
+        table, codes = HashedOrdinals(_index_memory()), np.empty(len(column.values), np.uint32)
+        stretches = [slice(start, start + column.segment_size) for start in range(0, len(codes), column.segment_size)]
+        for rows in stretches:
+            workers.check()
+            values = column.values.take(rows)
+            present = values.present()
+            codes[rows] = table.find(
+                spelled_out(Runs.constant(len(values))) if present is None else present, key_bits(values)
+            )
+        dtype = column.values.data.dtype
+        distinct = table.pairs(slice(table.count))[1].view(dtype if dtype.itemsize == 8 else np.int64)
+        order = distinct.argsort()
+        recoding = np.zeros(len(order) + 1, code_dtype(len(order)))
+        recoding[1:][order] = np.arange(1, len(order) + 1)
+        out = codes if recoding.dtype == codes.dtype else np.empty(len(codes), recoding.dtype)
+        workers.map(lambda rows: gather(recoding, codes[rows], out[rows]), stretches, len(codes))
+        super().__init__(Values(column.type, out), column.offsets, column.segment_size, reused=True)
+        self.labels = Values(column.type, distinct[order])

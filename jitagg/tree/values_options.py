@@ -1,0 +1,124 @@
+"""The options that name a values source, and their resolution against a shard."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, Literal
+
+import numpy as np
+
+from jitagg.common.errors import JitaggError
+from jitagg.common.validation import Json, Options
+from jitagg.script import ScriptSpec, compile_script
+from jitagg.segments.column import Column
+from jitagg.segments.field import Field
+from jitagg.segments.formats import check_format
+from jitagg.segments.geo import parse_point
+from jitagg.segments.literals import parse_literal
+from jitagg.segments.reader import Reader
+from jitagg.segments.types import DOUBLE, KEYWORD, NUMERIC, FieldType, Kind
+from jitagg.tree.sources import ColumnSource, FilledSource, ScriptSource, Source
+
+ValueType = Literal[
+    "string", "long", "double", "float", "integer", "short", "byte", "number", "numeric", "date", "boolean", "ip",
+    "geo_point", "geopoint", "unsigned_long",
+]  # fmt: skip
+_KINDS: dict[str, Kind] = {
+    "string": "keyword", "date": "date", "boolean": "boolean", "ip": "ip", "geo_point": "geo_point",
+    "geopoint": "geo_point", "long": "long", "integer": "long", "short": "long", "byte": "long", "unsigned_long": "long",
+}  # fmt: skip
+
+
+class ValuesOptions(Options):
+    """Where an aggregation's values come from."""
+
+    field: str | None = None
+    missing: Json = None
+    script: ScriptSpec | str | None = None
+    format: str | None = None
+    value_type: ValueType | None = None
+
+    def __post_init__(self) -> None:
+        if self.field is None and self.script is None:
+            raise ValueError("a [field] or a [script] is required")
+        if self.script is not None:
+            compile_script(self.script)
+
+    def fields(self) -> set[str] | None:
+        return all_fields(
+            {self.field} if self.field else set(), compile_script(self.script).fields() if self.script else set()
+        )
+
+
+def all_fields(*sets: set[str] | None) -> set[str] | None:
+    """The union, where None stands for any field."""
+    return None if None in sets else {name for names in sets if names for name in names}
+
+
+def find_field(reader: Reader, name: str, accepts: Collection[Kind]) -> Field | None:
+    """The field, if it has values here. One of a kind that is not accepted is refused, with the remedy."""
+    field = reader.field(name)
+    if field is None:
+        return None
+    kind = field.type.kind
+    if kind == "text" and not field.fielddata:
+        raise JitaggError(
+            f"field [{name}] is text, which cannot be aggregated; use a keyword field or sub-field such as "
+            f"[{name}.keyword], or map it with fielddata: true"
+        )
+    if kind in accepts:
+        return reader.shard.words(field) if kind == "text" else field
+    if kind == "keyword" and field.inferred and "date" in accepts and (dated := reader.shard.dated(field)):
+        return dated
+    wanted = ", ".join(sorted(set(accepts) - {"text"}))
+    raise JitaggError(f"field [{name}] is of type [{kind}], but this aggregation needs one of [{wanted}]")
+
+
+def resolve(
+    options: ValuesOptions,
+    reader: Reader,
+    accepts: Collection[Kind] = NUMERIC,
+    assumed: FieldType | None = DOUBLE,
+    *,
+    zone: str | None = None,
+    column: Column | None = None,
+) -> Source:
+    """The source that the options name.
+
+    `assumed` is the type of a script's results, and of `missing` on an unmapped field, unless `value_type` says more;
+    None leaves them as they are. `column` stands in for the field's own.
+    """
+    if options.value_type is not None:
+        assumed = FieldType(_KINDS.get(options.value_type, "double"))
+        if assumed.kind not in accepts:
+            raise JitaggError(f"this aggregation does not take the value_type [{options.value_type}]")
+    source = Source()
+    if options.field is not None and (field := find_field(reader, options.field, accepts)):
+        source = ColumnSource(column or reader.column(field), reader)
+    if options.script is not None and (options.field is None or source.type is not None):
+        source = _scripted(options.script, source, reader, assumed)
+    if options.missing is not None:
+        type = source.type or assumed or KEYWORD
+        source = FilledSource(source, type, _filler(options, type, reader, zone))
+    if options.format is not None and source.type is not None:
+        check_format(source.type, options.format)
+    return source
+
+
+def _scripted(spec: ScriptSpec | str, inner: Source, reader: Reader, assumed: FieldType | None) -> Source:
+    sample = None if inner.column is None else inner.column.values.take(np.empty(0, np.int64))
+    script = compile_script(spec).bind(reader, sample)
+    if assumed is None:
+        assumed = script.type
+    elif sample is not None:
+        assumed = KEYWORD if sample.terms is not None else assumed if assumed.kind == "date" else DOUBLE
+    if assumed.kind in ("ip", "geo_point") or (script.type.kind == "keyword" and assumed.kind != "keyword"):
+        raise JitaggError(f"the script gives a {script.type.kind}, but this aggregation needs a {assumed.kind}")
+    return ScriptSource(script, assumed, None if sample is None else inner)
+
+
+def _filler(options: ValuesOptions, type: FieldType, reader: Reader, zone: str | None) -> Any:
+    if type.kind == "geo_point":
+        return parse_point(options.missing)
+    format = options.format if type.kind == "date" else None
+    return parse_literal(options.missing, type, now=reader.now, format=format, zone=zone)
