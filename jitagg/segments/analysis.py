@@ -24,8 +24,10 @@ _DIGITS = rf"(?:\p{{Nd}}{_MARKS})+"
 _RUN = rf"{_LETTERS}(?:[.:'‘’·]{_LETTERS})*|{_DIGITS}(?:[.,;'‘’]{_DIGITS})*"
 _PICTURE = r"[©®™\x{231A}\x{231B}\x{23E9}-\x{23F3}\x{2600}-\x{27BF}\x{2B50}\x{2B55}\x{1F300}-\x{1FAFF}]"
 _EMOJI = rf"{_PICTURE}(?:[\x{{FE0F}}\x{{1F3FB}}-\x{{1F3FF}}]|\x{{200D}}{_PICTURE})*|[\x{{1F1E6}}-\x{{1F1FF}}]{{2}}"
-_WORD = rf"_*(?:{_RUN})(?:{_RUN}|_)*|(?:[\p{{Katakana}}ー]{_MARKS})+"
+_WORD = (
+    rf"_*(?:{_RUN})(?:{_RUN}|_)*|(?:[\p{{Katakana}}ー]{_MARKS})+"
     rf"|[{_UNSPACED}]+|[\p{{Han}}\p{{Hiragana}}]{_MARKS}|{_EMOJI}"
+)
 # The same rule within ASCII, which compiles and runs many times faster.
 _ASCII_RUN = r"[a-z]+(?:[.:'][a-z]+)*|[0-9]+(?:[.,;'][0-9]+)*"
 _ASCII_WORD = rf"_*(?:{_ASCII_RUN})(?:{_ASCII_RUN}|_)*"
