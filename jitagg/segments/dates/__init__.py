@@ -1,0 +1,1 @@
+"""Time zones, rounding to intervals, date formats and date math."""
