@@ -45,3 +45,16 @@ def mark_owners(hits: Array, owners: Array, out: Array) -> None:
         found = (found & (owner == previous)) | hits[i]
         out[owners[i]] = found
         previous = owner
+
+
+@kernel
+def has_phrase(words: Array, starts: Array, stops: Array, lows: Array, highs: Array, out: Array) -> None:
+    """Whether each stretch of `words` has a run whose n-th code lies from `lows[n]` to `highs[n]`."""
+    for doc in range(len(starts)):
+        found = False
+        for first in range(starts[doc], stops[doc] - len(lows) + 1):
+            n = 0
+            while n < len(lows) and lows[n] <= words[u64(first + n)] <= highs[n]:
+                n += 1
+            found |= n == len(lows)
+        out[doc] = found

@@ -34,7 +34,8 @@ class Bounds(NamedTuple):
     zone: str | None = None
 
 
-def range_matcher(field: Field, reader: Reader, bounds: Bounds) -> Matcher:
+def range_matcher(field: Field, reader: Reader, bounds: Bounds, default_zone: str | None = None) -> Matcher:
+    """`default_zone` applies if the field is a date, where a zone among the bounds says that it must be one."""
     ends = [end for end in (bounds.low, bounds.high) if end is not None]
     compared = comparable(field, reader, ends)
     if compared is field and field.inferred and field.type.kind == "keyword":
@@ -44,7 +45,7 @@ def range_matcher(field: Field, reader: Reader, bounds: Bounds) -> Matcher:
             raise JitaggError(f"field [{field.name}] holds strings that are not ISO dates; map it as a [date]")
         compared = dated
     column = reader.column(compared)
-    return within(column, reader, [interval_of(column, reader, bounds)])
+    return within(column, reader, [interval_of(column, reader, bounds._replace(zone=bounds.zone or default_zone))])
 
 
 def comparable(field: Field, reader: Reader, values: Iterable[Scalar]) -> Field:

@@ -137,12 +137,18 @@ def among_terms(column: Column, reader: Reader, chosen: Array) -> Matcher:
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False))
     if len(edges) <= 2 * FEW_INTERVALS:
         return within(column, reader, ((first + 1, last) for first, last in edges.reshape(-1, 2).tolist()))
-    return InTable(column, reader, int(edges[0]) + 1, chosen[edges[0] : edges[-1]])
+    first = max(int(edges[0]) + 1, _first_code(column))
+    return InTable(column, reader, first, chosen[first - 1 : edges[-1]])
+
+
+def _first_code(column: Column) -> int:
+    """Code 0 is no value, and a text column's code 1 is the gap that ends each of its values."""
+    return 2 if column.type.kind == "text" else 1
 
 
 def _disjoint(column: Column, intervals: Iterable[Interval]) -> list[Interval]:
     least, greatest = _LIMITS.get(column.values.data.dtype, (-math.inf, math.inf))
-    least = least if column.terms is None else 1
+    least = least if column.terms is None else _first_code(column)
     step = 1 if isinstance(greatest, int) else 0
     spans: list[Interval] = []
     for low, high in sorted(intervals):

@@ -47,7 +47,7 @@ def wildcard_pattern(wildcard: str, *, fold: bool = False) -> str:
     return "".join(".*" if p == "*" else "." if p == "?" else literal_pattern(p[-1], fold=fold) for p in parts)
 
 
-def regexp_pattern(regexp: str, *, fold: bool = False, flags: str = "ALL") -> str:
+def regexp_pattern(regexp: str, *, fold: bool = False, flags: str | int = "ALL") -> str:
     _check_length(regexp)
     pattern = _Translation(regexp, fold, _operators(flags)).whole()
     full_match(pa.array([""]), pattern)  # RE2 compiles only when there is a string
@@ -63,8 +63,10 @@ def _check_length(pattern: str) -> None:
         raise JitaggError(f"a pattern may be {MAX_PATTERN_LENGTH:,} characters long")
 
 
-def _operators(flags: str) -> str:
-    """The optional operators that `flags` switch on. `~` is an operator only when it is named."""
+def _operators(flags: str | int) -> str:
+    """The optional operators that `flags` switch on, by name or by bit. `~` is an operator only when it is named."""
+    if isinstance(flags, int):
+        return "".join(sign for bit, sign in enumerate(_OPERATORS.values()) if flags >> bit & 1 and sign != "~")
     known = _OPERATORS | {"ALL": "&#@<", "NONE": ""}
     names = [name for name in (flags or "ALL").upper().split("|") if name]
     if unknown := set(names) - set(known):

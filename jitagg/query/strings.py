@@ -7,6 +7,7 @@ from collections.abc import Callable
 import pyarrow as pa
 
 from jitagg.common.errors import JitaggError
+from jitagg.common.validation import Scalar
 from jitagg.query.columns import among_terms
 from jitagg.query.matcher import Mask, Matcher
 from jitagg.query.patterns import full_match
@@ -15,6 +16,11 @@ from jitagg.segments.field import Field
 from jitagg.segments.reader import Reader
 
 StringTest = Callable[[pa.Array], pa.Array]
+
+
+def text_of(value: Scalar) -> str:
+    """A value as JSON writes it, but for the quotes."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def holds_strings(field: Field) -> bool:

@@ -15,7 +15,7 @@ from jitagg.query.bounds import comparable, equal_to
 from jitagg.query.columns import within
 from jitagg.query.matcher import Matcher
 from jitagg.query.patterns import literal_pattern
-from jitagg.query.strings import holds_strings, pattern_matcher, scans_strings, strings_matcher
+from jitagg.query.strings import holds_strings, pattern_matcher, scans_strings, strings_matcher, text_of
 from jitagg.segments.field import Field
 from jitagg.segments.literals import parse_literal
 from jitagg.segments.reader import Reader
@@ -47,8 +47,7 @@ class Term(FieldQuery):
     def field_matcher(self, field: Field, reader: Reader) -> Matcher:
         value = self.options.value
         if self.options.case_insensitive:
-            text = str(parse_literal(value, field.type, now=reader.now))
-            return pattern_matcher(field, reader, literal_pattern(text, fold=True))
+            return pattern_matcher(field, reader, literal_pattern(text_of(value), fold=True))
         return terms_matcher(field, reader, [value])
 
 
