@@ -29,7 +29,7 @@ class QueryOptions(Options, kw_only=True):
 
 
 class Query:
-    """Immutable once built, and shared by every shard and thread. A subclass sets `options_type` and writes `matcher`."""
+    """Immutable, and shared by every shard and thread. A subclass sets `options_type` and writes `matcher`."""
 
     options_type: ClassVar[type[Options]] = QueryOptions
 

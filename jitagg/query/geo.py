@@ -37,7 +37,7 @@ class GeoQuery(FieldQuery):
         Query.__init__(self, options, path)
 
     def matcher(self, reader: Reader) -> Matcher:
-        if self.options.ignore_unmapped and reader.shard.field(self.field) is None:
+        if self.options.ignore_unmapped and not reader.shard.knows(self.field):
             return NONE
         field = reader.field(self.field)
         if field is None:

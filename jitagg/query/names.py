@@ -23,7 +23,8 @@ def fields_like(reader: Reader, pattern: str) -> list[Field]:
     """The fields of the reader's space whose names fit."""
     only_stars = "*".join(map(glob.escape, pattern.split("*")))
     names = [name for name in reader.shard.field_names() if fnmatch.fnmatchcase(name, only_stars)]
-    return [field for field in map(reader.shard.field, names) if field is not None and field.space is reader.space]
+    fields = [reader.shard.field(name, reader.space) for name in names]
+    return [field for field in fields if field is not None and field.space is reader.space]
 
 
 def fields_named(reader: Reader, patterns: Collection[str]) -> list[Field]:

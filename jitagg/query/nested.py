@@ -36,16 +36,12 @@ class Nested(Query):
 
     def matcher(self, reader: Reader) -> Matcher:
         path = self.options.path
-        if reader.shard.space(path) is None and self.options.ignore_unmapped:
-            return NONE
-        inner = reader.within(path)
-        if inner is None:
-            if not reader.shard.knows(path) and not any(shard.knows(path) for shard in reader.siblings):
-                raise JitaggError(f"there are no nested objects at [{path}]; [ignore_unmapped] would match nothing")
-            if any(
-                f"{name}.".startswith(f"{path}.") and reader.shard.field(name) for name in reader.shard.field_names()
-            ):
-                raise JitaggError(f"[{path}] is not a nested path; map it as [nested]")
+        if not any(shard.knows(path) for shard in reader.siblings or [reader.shard]):
+            if self.options.ignore_unmapped:
+                return NONE
+            reader.check_known(path)
+            raise JitaggError(f"there are no nested objects at [{path}]; with [ignore_unmapped] nothing matches")
+        if (inner := reader.within(path)) is None:
             return NONE
         matcher, space = self.query.bind(inner), inner.space
         while space.parent is not None and space.offsets is not None:
