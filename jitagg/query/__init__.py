@@ -4,12 +4,13 @@ from jitagg.query import compound, constant, geo, match, multi_term, nested, que
 from jitagg.query.base import QUERIES, FieldQuery, Query, QueryOptions, parse_query
 from jitagg.query.columns import ValueMatcher
 from jitagg.query.exists import exists_matcher
-from jitagg.query.matcher import ALL, NONE, Mask, Matcher
+from jitagg.query.matcher import ALL, NONE, Cost, Mask, Matcher
 
 __all__ = [
     "ALL",
     "NONE",
     "QUERIES",
+    "Cost",
     "FieldQuery",
     "Mask",
     "Matcher",

@@ -42,7 +42,9 @@ def range_matcher(field: Field, reader: Reader, bounds: Bounds, default_zone: st
         needs_dates = bounds.format or bounds.zone or any(_DATE_MATH.match(str(end)) for end in ends)
         dated = reader.shard.dated(field) if needs_dates else field
         if dated is None:
-            raise JitaggError(f"field [{field.name}] holds strings that are not ISO dates; map it as a [date]")
+            raise JitaggError(
+                f"field [{field.name}] holds strings that are not ISO dates; map it as a [date] or a [keyword]"
+            )
         compared = dated
     column = reader.column(compared)
     return within(column, reader, [interval_of(column, reader, bounds._replace(zone=bounds.zone or default_zone))])
@@ -59,7 +61,7 @@ def comparable(field: Field, reader: Reader, values: Iterable[Scalar]) -> Field:
 
 
 def _is_date_like(value: Scalar) -> bool:
-    return bool(_ISO_DATE.match(value)) if isinstance(value, str) else value >= _EPOCH_MILLIS
+    return bool(_ISO_DATE.match(value) or _DATE_MATH.match(value)) if isinstance(value, str) else value >= _EPOCH_MILLIS
 
 
 def equal_to(column: Column, reader: Reader, value: Scalar, zone: str | None = None) -> Interval:
@@ -73,7 +75,10 @@ def equal_to(column: Column, reader: Reader, value: Scalar, zone: str | None = N
     if column.terms is not None:
         code = column.terms.code_of(parse_literal(value, column.type, now=reader.now))
         return code, code
-    return interval_of(column, reader, Bounds(value, value, zone=zone))
+    if column.type.kind == "date":
+        return interval_of(column, reader, Bounds(value, value, zone=zone))
+    number = parse_literal(value, column.type, now=reader.now)
+    return _least(column, number, True), _greatest(column, number, True)
 
 
 def interval_of(column: Column, reader: Reader, bounds: Bounds) -> Interval:
@@ -94,7 +99,7 @@ def interval_of(column: Column, reader: Reader, bounds: Bounds) -> Interval:
 def _least(column: Column, bound: Any, inclusive: bool) -> Any:
     if column.terms is not None:
         return column.terms.count_below(bound, inclusive=not inclusive) + 1
-    if column.type.kind == "double" or not math.isfinite(bound):
+    if column.type.kind == "double" or abs(bound) == math.inf:
         return float(bound) if inclusive else math.nan if bound == math.inf else math.nextafter(bound, math.inf)
     return math.ceil(bound) if inclusive else math.floor(bound) + 1
 

@@ -15,7 +15,7 @@ from jitagg.kernels.jit import Array
 from jitagg.query.base import QUERIES, FieldQuery, Query, QueryOptions, split_field
 from jitagg.query.columns import ValueMatcher
 from jitagg.query.distance import distances, parse_distance
-from jitagg.query.matcher import NONE, Matcher
+from jitagg.query.matcher import NONE, Cost, Matcher
 from jitagg.segments.column import Column
 from jitagg.segments.geo import geohash_cell, parse_point
 from jitagg.segments.reader import Reader
@@ -134,7 +134,7 @@ class GeoDistance(GeoQuery):
 
 
 class _InCircle(ValueMatcher):
-    costly = True
+    cost = Cost.SLOW
 
     def __init__(self, column: Column, reader: Reader, centre: complex, radius: float) -> None:
         super().__init__(column, reader)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from jitagg.kernels.jit import Array
-from jitagg.query.matcher import ALL, NONE, Mask, Matcher
+from jitagg.query.matcher import ALL, NONE, Cost, Mask, Matcher
 from jitagg.segments.docs import Docs, positions_of
 
 SPARSE = 16
@@ -44,7 +44,7 @@ def negated(matcher: Matcher) -> Matcher:
 
 class Not(Matcher):
     def __init__(self, inner: Matcher) -> None:
-        self.inner, self.costly = inner, inner.costly
+        self.inner, self.cost = inner, inner.cost
 
     def mask(self, docs: Docs) -> Mask:
         mask = self.inner.mask(docs)
@@ -58,11 +58,11 @@ class Not(Matcher):
 
 
 class AllOf(Matcher):
-    """Look-ups go first, then plain scans, then the costly clauses in the order given."""
+    """Look-ups go first, then the clauses by cost, and at equal cost in the order given."""
 
     def __init__(self, clauses: Sequence[Matcher]) -> None:
-        self.clauses = sorted(clauses, key=lambda clause: clause.costly)
-        self.costly = self.clauses[-1].costly
+        self.clauses = sorted(clauses, key=lambda clause: clause.cost)
+        self.cost = self.clauses[-1].cost
 
     def trim(self, docs: Docs) -> tuple[Docs, bool]:
         docs, unproven = self._look_up(docs)
@@ -103,7 +103,7 @@ def _while_dense(clauses: Sequence[Matcher], docs: Docs) -> tuple[Mask, Sequence
     """The joint mask of the leading clauses, and the rest, which had better see only the documents that it keeps."""
     joint: Array | None = None
     for done, clause in enumerate(clauses):
-        if joint is not None and (clause.costly or np.count_nonzero(joint) * SPARSE < len(joint)):
+        if joint is not None and (clause.cost > Cost.SCAN or np.count_nonzero(joint) * SPARSE < len(joint)):
             return joint, clauses[done:]
         mask = clause.mask(docs)
         if not isinstance(mask, bool):
@@ -116,7 +116,7 @@ def _while_dense(clauses: Sequence[Matcher], docs: Docs) -> tuple[Mask, Sequence
 class AtLeast(Matcher):
     def __init__(self, needed: int, clauses: Sequence[Matcher]) -> None:
         self.needed, self.clauses = needed, clauses
-        self.costly = any(clause.costly for clause in clauses)
+        self.cost = max(clause.cost for clause in clauses)
 
     def mask(self, docs: Docs) -> Mask:
         matched = np.zeros(len(docs), np.min_scalar_type(len(self.clauses)))

@@ -103,7 +103,7 @@ def _run(written: list[_Clause], start: int) -> list[str]:
     stop = start
     while stop < len(written) and written[stop].is_bare_word:
         stop += 1
-    if stop < len(written):
+    if start < stop < len(written):
         after = written[stop]
         stop -= bool(after.conjunction or (not after.modifier and (after.field or after.value) == "*"))
     return [clause.value for clause in written[start:stop]]

@@ -16,6 +16,7 @@ from jitagg.segments.field import Field
 from jitagg.segments.reader import Reader
 
 Operator = Literal["or", "and", "OR", "AND", "Or", "And"]
+Blend = Literal["best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix"]
 
 
 class TextOptions(QueryOptions, kw_only=True):
@@ -82,9 +83,7 @@ class MatchPhrasePrefix(Match):
 
 class MultiMatchOptions(MatchOptions):
     fields: list[str] | str = []
-    type: Literal["best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix"] = (
-        "best_fields"
-    )
+    type: Blend = "best_fields"
     tie_breaker: float = 0.0
 
     def __post_init__(self) -> None:

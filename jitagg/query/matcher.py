@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import IntEnum
 
 import numpy as np
 
@@ -14,11 +15,18 @@ Mask = Array | bool
 """An entry per document; or True for all, and False for none. Whoever receives an array must not write to it."""
 
 
+class Cost(IntEnum):
+    """The order of a conjunction's clauses. Above `SCAN`, a clause sees only the documents that are still in play."""
+
+    SCAN = 0
+    SLOW = 1
+    MAY_FAIL = 2
+
+
 class Matcher:
     """Stateless, so that every thread shares it. A subclass needs only `mask`."""
 
-    costly = False
-    """Slow or able to fail, so that it should see only the documents that other clauses leave in play."""
+    cost = Cost.SCAN
 
     def mask(self, docs: Docs) -> Mask:
         raise NotImplementedError

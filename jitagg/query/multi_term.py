@@ -65,7 +65,6 @@ class Wildcard(FieldQuery):
 
     def field_matcher(self, field: Field, reader: Reader) -> Matcher:
         wildcard = text_of(self.options.wildcard if self.options.value is None else self.options.value)
-        wildcard = wildcard.lower() if field.type.kind == "text" else wildcard
         return pattern_matcher(field, reader, wildcard_pattern(wildcard, fold=self.options.case_insensitive))
 
 

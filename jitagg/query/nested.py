@@ -8,7 +8,7 @@ from jitagg.common.errors import JitaggError
 from jitagg.common.validation import Json
 from jitagg.kernels.jit import Array
 from jitagg.query.base import QUERIES, Query, QueryOptions, parse_query
-from jitagg.query.matcher import NONE, Mask, Matcher, any_item
+from jitagg.query.matcher import NONE, Cost, Mask, Matcher, any_item
 from jitagg.segments.docs import Docs
 from jitagg.segments.reader import Reader
 
@@ -52,10 +52,9 @@ class Nested(Query):
 
 
 class _AnyChild(Matcher):
-    costly = True
-
     def __init__(self, inner: Matcher, offsets: Array) -> None:
         self.inner, self.offsets = inner, offsets
+        self.cost = max(Cost.SLOW, inner.cost)
 
     def mask(self, docs: Docs) -> Mask:
         return self.inner is not NONE and any_item(docs, self.offsets, self.inner.mask)

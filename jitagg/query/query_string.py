@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-from typing import Literal
 
 from jitagg.common.errors import JitaggError, UnsupportedError
 from jitagg.common.validation import Json, Natural
@@ -12,7 +11,7 @@ from jitagg.query.bounds import range_matcher
 from jitagg.query.exists import exists_matcher
 from jitagg.query.logic import any_of
 from jitagg.query.lucene_syntax import parse_lucene
-from jitagg.query.match import Operator, TextOptions
+from jitagg.query.match import Blend, Operator, TextOptions
 from jitagg.query.matcher import ALL, NONE, Matcher
 from jitagg.query.multi_term import prefix_matcher
 from jitagg.query.names import field_patterns, fields_named, literal_names
@@ -108,9 +107,7 @@ class QueryStringOptions(SearchBoxOptions):
     default_field: str | None = None
     time_zone: str | None = None
     allow_leading_wildcard: bool = True
-    type: Literal["best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix"] = (
-        "best_fields"
-    )
+    type: Blend = "best_fields"
     phrase_slop: Natural = 0
     escape: bool = False
     fuzziness: int | str = "AUTO"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitagg.common.errors import located
 from jitagg.common.validation import Json
 from jitagg.query.base import QUERIES, Query, QueryOptions
-from jitagg.query.matcher import Mask, Matcher
+from jitagg.query.matcher import Cost, Mask, Matcher
 from jitagg.script import BoundScript, ScriptSpec, compile_script
 from jitagg.segments.docs import Docs
 from jitagg.segments.reader import Reader
@@ -31,7 +31,7 @@ class ScriptQuery(Query):
 
 
 class _Passes(Matcher):
-    costly = True
+    cost = Cost.MAY_FAIL
 
     def __init__(self, script: BoundScript, path: str) -> None:
         self.script, self.path = script, path

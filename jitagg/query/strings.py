@@ -9,7 +9,7 @@ import pyarrow as pa
 from jitagg.common.errors import JitaggError
 from jitagg.common.validation import Scalar
 from jitagg.query.columns import among_terms
-from jitagg.query.matcher import Mask, Matcher
+from jitagg.query.matcher import Cost, Mask, Matcher
 from jitagg.query.patterns import full_match
 from jitagg.segments.docs import Docs
 from jitagg.segments.field import Field
@@ -52,7 +52,7 @@ def pattern_matcher(field: Field, reader: Reader, pattern: str) -> Matcher:
 
 
 class _PlainStrings(Matcher):
-    costly = True
+    cost = Cost.SLOW
 
     def __init__(self, strings: pa.Array | pa.ChunkedArray, test: StringTest) -> None:
         self.strings, self.test = strings, test

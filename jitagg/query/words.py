@@ -13,13 +13,14 @@ from jitagg.kernels.compare import has_phrase
 from jitagg.query.base import check_size
 from jitagg.query.columns import Interval
 from jitagg.query.compound import bool_matcher
-from jitagg.query.matcher import NONE, Mask, Matcher
+from jitagg.query.matcher import NONE, Cost, Mask, Matcher
 from jitagg.query.minimum import Minimum
 from jitagg.query.multi_term import codes_starting
 from jitagg.query.strings import text_of
 from jitagg.query.term import terms_matcher
 from jitagg.segments.analysis import words_of
 from jitagg.segments.column import Column
+from jitagg.segments.dates.formats import DateError
 from jitagg.segments.docs import Docs
 from jitagg.segments.field import Field
 from jitagg.segments.reader import Reader
@@ -50,7 +51,7 @@ def forgiving(lenient: bool, find: Callable[[], Found]) -> Found:
     try:
         return find()
     except JitaggError as error:
-        if lenient and type(error) in (JitaggError, ParsingError):
+        if lenient and type(error) in (JitaggError, ParsingError, DateError):
             return NONE
         raise
 
@@ -91,7 +92,7 @@ def _codes(column: Column, words: list[str]) -> list[Interval]:
 
 
 class _Phrase(Matcher):
-    costly = True
+    cost = Cost.SLOW
 
     def __init__(self, column: Column, codes: list[Interval]) -> None:
         assert column.offsets is not None
