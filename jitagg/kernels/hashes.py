@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from jitagg.kernels.intrinsics import word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
+from jitagg.kernels.strings import short_word
 
 _LOW_32 = 0xFFFFFFFF
 
@@ -43,3 +47,22 @@ def mixed(word: Any) -> Any:
     word = (word ^ word >> u64(32)) * u64(0x4CD6944C5CC20B6D)
     word = (word ^ word >> u64(29)) * u64(0xFC12C5B19D3259E9)
     return word ^ word >> u64(32)
+
+
+@helper
+def number_hash(value: Any, scale: int) -> Any:
+    """The same for equal integers and doubles, once integers are multiplied by `scale`. It is 0 for NaN alone."""
+    whole = np.int64(value if abs(value) < 2.0**63 else 0) if isinstance(value, float) else np.int64(value)
+    bits = whole * scale if whole == value else np.float64(value).view(np.int64)
+    return max(mixed(u64(bits) + u64(0x9E3779B97F4A7C15)), u64(1)) if value == value else u64(0)
+
+
+@kernel
+def string_hashes(offsets: Array, data: Array, out: Array) -> None:
+    """A hash of each string that is never 0."""
+    for row in range(len(out)):
+        at, stop = u64(offsets[row]), u64(offsets[row + 1])
+        state = mixed(stop - at + u64(0x9E3779B97F4A7C15))
+        while at + u64(8) <= stop:
+            state, at = mixed(state ^ word_at(data, at)), at + u64(8)
+        out[row] = max(mixed(state ^ short_word(data, at, stop - at)), u64(1))

@@ -24,7 +24,7 @@ def to_pandas(values: Values) -> Any:
         strings = values.terms.decode(data) if type.kind != "ip" else format_values(values)
         return (
             strings.to_numpy(zero_copy_only=False)
-            if _TEXT == object
+            if _TEXT is np.dtype(object)
             else _TEXT.construct_array_type()(strings, dtype=_TEXT)
         )
     if type.is_time:

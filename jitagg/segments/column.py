@@ -89,8 +89,8 @@ class Column:
 
     def _measure(self, start: int) -> Extent:
         values = self.values.take(slice(start, start + self.segment_size))
-        if values.data.dtype.kind == "f":
-            low, high, missing, descents = float_extent(values.data)
+        if values.data.dtype.kind in "fc":  # points have no order, so their extent is that of their latitudes
+            low, high, missing, descents = float_extent(np.ascontiguousarray(values.data.real))
             return Extent(low, high, not missing, not missing and not descents) if low <= high else NOTHING
         data = values.data if values.valid is None else values.data[values.valid]
         if not len(data):
@@ -102,7 +102,7 @@ class Column:
     @property
     def nbytes(self) -> int:
         """Bytes of the values and of the structures built so far."""
-        parts = [self.values.data, self.values.valid, self.offsets, self.terms and self.terms.array]
+        parts = [self.values.data, self.values.valid, self.offsets, None if self.terms is None else self.terms.array]
         return sum(getattr(part, "nbytes", 0) for part in parts + self.structures.built())
 
 

@@ -50,8 +50,10 @@ class Reader:
             return None
         return replace(self, space=space)
 
+    def knows(self, name: str) -> bool:
+        return any(shard.knows(name) for shard in self.siblings or [self.shard])
+
     def check_known(self, name: str) -> None:
-        shards = self.siblings or [self.shard]
-        if not self.allow_unmapped and not any(shard.knows(name) for shard in shards):
-            names = {known for shard in shards for known in shard.field_names()}
+        if not self.allow_unmapped and not self.knows(name):
+            names = {known for shard in self.siblings or [self.shard] for known in shard.field_names()}
             raise JitaggError(f"unknown field [{name}]{suggestion(name, names)} (allow_unmapped=True makes it empty)")

@@ -50,10 +50,12 @@ def in_ticks_of(data: Array, source: FieldType, target: FieldType) -> Array:
 
 
 def concatenate(parts: Sequence[Values]) -> Values:
-    """All the parts' entries in turn. An empty part's type counts only if all are empty."""
+    """All the parts' entries in turn. The type of a part with no value counts only if none has any."""
     held = [part for part in parts if len(part)]
     if len(held) < 2:
         return (held or parts)[0]
+    model = next((part for part in held if _has_value(part)), held[0])
+    held = [part if _has_value(part) else _blank_like(model, len(part)) for part in held]
     type = common_type(part.type for part in held)
     assert type is not None
     terms = held[0].terms
@@ -68,6 +70,14 @@ def concatenate(parts: Sequence[Values]) -> Values:
     if any(part.valid is not None for part in held):
         valid = np.concatenate([np.ones(len(part), bool) if part.valid is None else part.valid for part in held])
     return Values(type, np.concatenate(arrays, dtype=common_dtype(arrays), casting="unsafe"), terms, valid)
+
+
+def _has_value(part: Values) -> bool:
+    return part.valid is None or bool(part.valid.any())
+
+
+def _blank_like(model: Values, length: int) -> Values:
+    return Values(model.type, np.zeros(length, model.data.dtype), model.terms, np.zeros(length, bool))
 
 
 def key_bits(values: Values) -> Array:

@@ -31,6 +31,8 @@ class Answer:
     """The owners whose JSON leaves this result out."""
     type: FieldType | None = None
     """The type of the values that were read."""
+    approximate: bool = False
+    """Whether any of the stats is an estimate."""
 
     def take(self, owners: Array) -> Answer:
         """The results of some distinct owners, in the order given."""
@@ -43,6 +45,7 @@ class Answer:
             None if self.buckets is None else self.buckets.of_owners(owners, self.size),
             None if self.absent is None else self.absent[owners],
             self.type,
+            self.approximate,
         )
 
 

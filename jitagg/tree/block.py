@@ -91,6 +91,20 @@ class Block:
             owners = take(owners, positions)
         return Block(self.docs.at(positions) if docs is None else docs, owners, self.owner_count, self.segment)
 
+    def between(self, first: int, stop: int) -> Block:
+        """The entries from position `first` up to `stop`."""
+        docs, owners, stop = self.docs, self.owners, min(stop, len(self))
+        if stop - first == len(self):
+            return self
+        if docs.picks is None:
+            docs = Docs(docs.start + first, docs.start + stop)
+        else:
+            docs = Docs(docs.start, docs.stop, docs.picks[first:stop])
+        part = (
+            Runs(owners.ends.clip(first, stop) - first, owners.ords) if isinstance(owners, Runs) else owners[first:stop]
+        )
+        return Block(docs, part, self.owner_count, self.segment)
+
     def where(self, mask: Array | bool) -> Block:
         if isinstance(mask, bool):
             return self if mask else self.at(np.empty(0, np.uint32))

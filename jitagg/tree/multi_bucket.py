@@ -17,7 +17,7 @@ from jitagg.segments.values import Values
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.block import Block
 from jitagg.tree.bound import MANY, ONE, CardinalityUpperBound
-from jitagg.tree.bucket_collectors import BucketCollector, Replay, ReplayCollector
+from jitagg.tree.bucket_collector import BucketCollector
 from jitagg.tree.collector import Factory
 from jitagg.tree.contents import Bucket, Contents
 from jitagg.tree.context import Binding, Search
@@ -25,6 +25,7 @@ from jitagg.tree.grouping import merge_rows
 from jitagg.tree.keyers import Keyer
 from jitagg.tree.ordering import ranked, sort_order
 from jitagg.tree.rendering import Objects, has_text, objects, split, to_json, to_text
+from jitagg.tree.replay import Replay, ReplayCollector
 from jitagg.tree.slots import Move, Slot, merge_slots
 from jitagg.tree.state import BUCKETS, DOC_COUNT, Rows, Scope, State
 

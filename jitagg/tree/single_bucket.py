@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
+import numpy as np
+
 from jitagg.common.errors import JitaggError
 from jitagg.common.memory import Breaker
 from jitagg.query import Matcher
@@ -29,10 +31,14 @@ class SingleBucket(Bucket):
         """The children's binding, and the maker of a slice's function from a block to the blocks that enter."""
         raise NotImplementedError
 
+    def marks(self, binding: Binding) -> list[str]:
+        """The names of slots to set to 1 for every owner: facts about the shard that the response needs."""
+        return []
+
     def bind(self, binding: Binding) -> Factory:
         inner, make_selector = self.selector(binding)
-        contents = self.bind_contents(inner)
-        return lambda memory: _Selecting(make_selector(), contents(memory), self.sees_every_segment)
+        contents, marks = self.bind_contents(inner), self.marks(binding)
+        return lambda memory: _Selecting(make_selector(), contents(memory), marks, self.sees_every_segment)
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
         return self.merge_contents(states, moves, size, breaker)
@@ -53,15 +59,17 @@ class SingleBucket(Bucket):
 
 
 class _Selecting(Collector):
-    def __init__(self, select: Selector, contents: Contents, sees_every_segment: bool) -> None:
-        self._select, self._contents, self.sees_every_segment = select, contents, sees_every_segment
+    def __init__(self, select: Selector, contents: Contents, marks: list[str], sees_every_segment: bool) -> None:
+        self._select, self._contents, self._marks, self.sees_every_segment = select, contents, marks, sees_every_segment
 
     def collect(self, block: Block) -> None:
         for selected in self._select(block):
             self._contents.collect(selected)
 
     def partial(self, size: int) -> State:
-        return self._contents.partial(size)
+        state = self._contents.partial(size)
+        state.slots |= {name: np.ones(size, np.int8) for name in self._marks}
+        return state
 
 
 def matching(block: Block, matcher: Matcher) -> Block:

@@ -92,6 +92,9 @@ class Rows:
         kept = (self.state.slots[DOC_COUNT] >= floor).nonzero()[0]
         return self if len(kept) == len(self) and type(self) is Rows else self.take(kept)
 
+    def occupied_per_owner(self, size: int) -> Array:
+        return np.bincount(self.occupied().owners, minlength=size)
+
     @property
     def nbytes(self) -> int:
         return 8 * len(self) * (1 + len(self.keys)) + self.state.nbytes
@@ -125,6 +128,9 @@ class Grid(Rows):
     def of_owners(self, owners: Array, size: int) -> Rows:
         width = len(self.labels)
         return Grid(self.labels, self.state.take((owners[:, None] * width + np.arange(width)).ravel()))
+
+    def occupied_per_owner(self, size: int) -> Array:
+        return np.count_nonzero(self.state.slots[DOC_COUNT].reshape(size, len(self.labels)), axis=1)
 
     @property
     def nbytes(self) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
@@ -18,7 +17,7 @@ from jitagg.segments.docs import Docs, take
 from jitagg.segments.field import Field
 from jitagg.segments.string_table import StringTable
 from jitagg.segments.terms import Terms, code_dtype
-from jitagg.segments.types import COMPARABLE, KEYWORD, Kind
+from jitagg.segments.types import COMPARABLE, KEYWORD, FieldType
 from jitagg.segments.unify import key_bits
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block, Runs, spelled_out
@@ -38,16 +37,16 @@ _WORTH_NUMBERING = 50_000  # with fewer documents, hashing them at each search i
 
 
 def term_source(
-    options: ValuesOptions, binding: Binding, hint: Hint | None = None, accepts: Collection[Kind] = COMPARABLE
+    options: ValuesOptions, binding: Binding, hint: Hint | None = None, assumed: FieldType | None = KEYWORD
 ) -> tuple[Source, bool]:
     """The source, and whether it is to be mapped: hashed for the matching documents only, with no ordinals built."""
     reader = binding.reader
-    field = None if options.field is None else find_field(reader, options.field, accepts)
+    field = None if options.field is None else find_field(reader, options.field, COMPARABLE)
     mapped = field is not None and hint != "global_ordinals" and (hint == "map" or _prefers_map(field, binding))
     column = None
     if mapped and field is not None and field.is_plain_strings():
         column = field.column_of(binding.matches() if binding.matches else field.space.segments(), reader.workers)
-    return resolve(options, reader, accepts, KEYWORD, column=column), mapped
+    return resolve(options, reader, COMPARABLE, assumed, column=column), mapped
 
 
 def _prefers_map(field: Field, binding: Binding) -> bool:

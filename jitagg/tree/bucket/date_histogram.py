@@ -13,7 +13,7 @@ from jitagg.common.validation import Json
 from jitagg.kernels.jit import Array
 from jitagg.segments.dates.rounding import Rounding
 from jitagg.segments.literals import parse_literal
-from jitagg.segments.types import DATE, NUMERIC, FieldType
+from jitagg.segments.types import DATE, LONG, NUMERIC, FieldType
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer, Buckets
@@ -21,7 +21,7 @@ from jitagg.tree.bin_keyers import EdgeKeyer
 from jitagg.tree.bucket.histogram_base import BaseHistogram, BaseHistogramOptions
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.keyers import Accepts, Keyer, NoKeys, RawKeyer, restricted
-from jitagg.tree.rendering import to_json, to_text
+from jitagg.tree.rendering import has_text, to_json, to_text
 from jitagg.tree.sources import Source
 from jitagg.tree.state import Rows, State
 from jitagg.tree.values_options import resolve
@@ -93,10 +93,16 @@ class DateHistogram(BaseHistogram):
         return date_key_type(type, self.options.time_zone)
 
     def render_keys(self, answer: Answer, buckets: Buckets) -> dict[str, list[Json]]:
-        return {"key_as_string": self.bucket_names(answer, buckets), "key": to_json(buckets.keys[self.name])}
+        heads = {"key": to_json(buckets.keys[self.name])}
+        if has_text(answer.type or DATE, self.options.format):
+            heads = {"key_as_string": self.bucket_names(answer, buckets), **heads}
+        return heads
 
     def bucket_names(self, answer: Answer, buckets: Buckets) -> list[str]:
-        return to_text(buckets.keys[self.name], self.options.format, self.options.time_zone)
+        keys = buckets.keys[self.name]
+        if not has_text(answer.type or DATE, self.options.format):
+            keys = Values(LONG, keys.data)
+        return to_text(keys, self.options.format, self.options.time_zone)
 
     def answer_keys(self, rows: Rows, state: State, search: Search) -> dict[str, Values]:
         return {self.name: Values(self.key_type(state.type), rows.keys[0].data)}

@@ -91,7 +91,9 @@ class TopTerms(MultiBucket):
         rows.state.slots[_SENT_ERROR] = errors[rows.owners]
 
     def arrange(self, state: State, search: Search) -> Rows:
-        return state.tables[BUCKETS]
+        """`select` has ordered each owner's buckets, but the owners may have moved since."""
+        rows = state.tables[BUCKETS]
+        return rows if state.size == 1 else rows.take(rows.owners.argsort(kind="stable"))
 
     def annotate(self, answer: Answer, state: State, rows: Rows, search: Search) -> None:
         slots, zeros = state.slots, np.zeros(state.size, np.int64)
