@@ -16,6 +16,13 @@ def _byte(out: Array, at: int, byte: int) -> int:
 
 
 @helper
+def _text(out: Array, at: int, text: Array) -> int:
+    for place in range(len(text)):
+        at = _byte(out, at, text[u64(place)])
+    return at
+
+
+@helper
 def _digits(out: Array, at: int, value: int, width: int) -> int:
     while width < 19 and value >= t.TENS[u64(width)]:
         width += 1
@@ -76,7 +83,14 @@ def _split(fields: Array, days: int, milli: int) -> None:
 
 @kernel
 def print_dates(
-    program: Array, zone: Array, zone_name: Array, ticks: Array, ticks_per_ms: int, out: Array, ends: Array
+    program: Array,
+    zone: Array,
+    zone_name: Array,
+    is_region: bool,
+    ticks: Array,
+    ticks_per_ms: int,
+    out: Array,
+    ends: Array,
 ) -> None:
     """Write the texts one after another, with their Arrow offsets in `ends`."""
     fields = np.empty(t.FIELDS, np.int64)
@@ -104,12 +118,15 @@ def print_dates(
             elif operation == t.EPOCH:
                 at = _epoch(out, at, millis, nanos, subject)
             elif operation == t.WORD:
-                for place in range(t.WORDS.shape[1]):
+                for place in range(t.SHORT):
                     byte = t.WORDS[u64(least + fields[u64(subject)] - extra), u64(place)]
                     at = _byte(out, at, byte) if byte else at
             elif operation == t.ZONE:
-                for byte in zone_name:
-                    at = _byte(out, at, byte)
+                if extra and is_region:
+                    at = _text(out, at, t.GMT)
+                    at = _offset(out, at, offset // 1000, t.COLONS, 2, 3) if offset else at
+                else:
+                    at = _text(out, at, zone_name)
             elif operation == t.ACCEPT:
                 break
         ends[u64(i + 1)] = at

@@ -10,6 +10,7 @@ from jitagg.kernels.jit import Array, helper, kernel, u64
 
 _FAILED = -1
 _LAST_YEAR = 292_000_000  # as far as int64 milliseconds go
+_BEFORE_TIME = tuple(b"T ")
 _UTC, _GMT = (int.from_bytes(name) for name in (b"UTC", b"GMT"))
 
 
@@ -37,8 +38,10 @@ def _number(text: Array, at: int, end: int, is_year: bool, least: int, most: int
         most = least
     if spared:
         most = min(most, max(least, _digits(text, at, end, 0, most + spared)[0] - at - spared))
-    at, value = _digits(text, at, end, least, most)
-    return at, -value if sign == t.MINUS else value
+    stop, value = _digits(text, at, end, least, most)
+    if sign == t.MINUS and stop == end and stop - at > 4:  # a lone -86400000 is the day before 1970, and no year
+        return _FAILED, 0
+    return stop, -value if sign == t.MINUS else value
 
 
 @helper
@@ -55,6 +58,8 @@ def _word(text: Array, at: int, end: int, first: int, stop: int) -> tuple[int, i
             size += 1
         if t.WORDS[u64(word), u64(size)] == 0:
             return at + size, word - first
+        if size >= t.SHORT:
+            return at + t.SHORT, word - first
     return _FAILED, 0
 
 
@@ -99,6 +104,12 @@ def _field(fields: Array, seen: int, field: int, default: int) -> int:
 
 
 @helper
+def _is_day(year: int, month: int, day: int) -> bool:
+    leap = year & 3 == 0 and (year % 100 != 0 or year % 400 == 0)
+    return 1 <= month <= 12 and 1 <= day <= (28 + leap if month == 2 else 30 + (month + (month >> 3)) % 2)
+
+
+@helper
 def _date(fields: Array, seen: int) -> tuple[bool, int]:
     """Whether the fields name a real day, and its number."""
     year = _field(fields, seen, t.YEAR_OF_ERA, 2000 + fields[t.SHORT_YEAR] if seen >> t.SHORT_YEAR & 1 else 1970)
@@ -116,7 +127,7 @@ def _date(fields: Array, seen: int) -> tuple[bool, int]:
         month = _field(fields, seen, t.MONTH, 3 * _field(fields, seen, t.QUARTER, 1) - 2)
         day = _field(fields, seen, t.DAY_OF_MONTH, 1)
         days = first_day(year, month) + day - 1
-        real = 1 <= month <= 12 and day >= 1 and (day <= 28 or days < first_day(year, month + 1))
+        real = _is_day(year, month, day)
     if seen >> t.WEEKDAY & 1 and seen & ((1 << t.ERA) - 1) and seen & (1 << t.DAY_OF_MONTH | 1 << t.WEEK):
         real &= weekday == weekday_of(days)
     return real and abs(year) <= _LAST_YEAR, days
@@ -138,6 +149,34 @@ def _time(fields: Array, seen: int, round_up: bool) -> tuple[bool, int]:
     return real and milli < DAY and minute < 60 and second < 60, milli * 1_000_000 + nano % 1_000_000
 
 
+@helper
+def _pair(text: Array, at: int) -> int:
+    """Two digits, or else a number too large for any field."""
+    tens, ones = u64(text[u64(at)]) - u64(t.ZERO), u64(text[u64(at + 1)]) - u64(t.ZERO)
+    return int(np.int64(u64(10) * tens + ones)) if max(tens, ones) < u64(10) else 10_000
+
+
+@helper
+def _iso(text: Array, at: int, end: int) -> tuple[bool, int, int, bool]:
+    """The shortcut for a date and time to the second or finer: whether it applies, and the three results."""
+    if end - at < 19:
+        return False, 0, 0, False
+    year, month, day = 100 * _pair(text, at) + _pair(text, at + 2), _pair(text, at + 5), _pair(text, at + 8)
+    hour, minute, second = _pair(text, at + 11), _pair(text, at + 14), _pair(text, at + 17)
+    days = first_day(year, month) + day - 1
+    real = year < 10_000 and _is_day(year, month, day) and hour < 24 and minute < 60 and second < 60
+    real &= text[u64(at + 4)] == text[u64(at + 7)] == t.MINUS and text[u64(at + 13)] == text[u64(at + 16)] == t.COLON
+    real &= text[u64(at + 10)] in _BEFORE_TIME
+    at, nanos, offset = at + 19, 0, 0
+    if _peek(text, at, end) == t.POINT:
+        at, nanos = _fraction(text, at + 1, end, 1, 9)
+    local = at == end
+    if at != _FAILED and not local:
+        at, offset = _offset(text, at, end, t.ZULU | t.COLONS, 2, 2)
+    millis = days * DAY + ((hour * 60 + minute) * 60 + second) * 1000 + nanos // 1_000_000 - offset
+    return real and at == end, millis, nanos % 1_000_000, local
+
+
 @kernel
 def read_dates(
     program: Array, text: Array, ends: Array, round_up: bool, millis: Array, nanos: Array, local: Array
@@ -148,9 +187,14 @@ def read_dates(
     """
     fields = np.zeros(t.FIELDS, np.int64)
     sections = np.empty((len(program), 3), np.int64)
+    has_shortcut = program[0, 0] == t.ISO
     for i in range(len(millis)):
         at, end = ends[u64(i)], ends[u64(i + 1)]
-        row = depth = seen = 0  # `seen` has a bit for each field
+        if has_shortcut and not round_up:
+            done, millis[u64(i)], nanos[u64(i)], local[u64(i)] = _iso(text, at, end)
+            if done:
+                continue
+        row, depth, seen = int(has_shortcut), 0, 0  # `seen` has a bit for each field
         while True:
             if row == len(program):
                 return i

@@ -27,7 +27,9 @@ CLOSE = 8
 ACCEPT = 9
 """Succeeds if the text is used up and names a real date."""
 ZONE = 10
-"""The zone's name when printing; an offset, `Z`, `UTC` or `GMT` when reading."""
+"""Prints the zone's name, or with `extra`, a region's offset after `GMT`. It is read as an `OFFSET`."""
+ISO = 11
+"""A first row that says that the program takes `2024-01-31T12:00:00` and the like, so a shortcut may read those."""
 
 COLONS, ZULU, ANY_STYLE = 1, 2, 4
 
@@ -37,9 +39,11 @@ MILLI_OF_DAY, UTC_OFFSET, EPOCH_MILLI, FIELDS = range(20, 24)
 
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
-_NAMES = f"{_MONTHS} {_DAYS}".split()
-NAMES = [name[:size] for size in (3, None, 1) for name in _NAMES] + "AM PM BC AD Q1 Q2 Q3 Q4".split()  # noqa: SIM905
+NAMES = [*_MONTHS.split(), *_DAYS.split(), "AM", "PM", "BCE", "CE", "Q1", "Q2", "Q3", "Q4"]
 WORDS = np.array(NAMES, "S10").view(np.uint8).reshape(len(NAMES), -1)
 """Each name's bytes, ended by a zero."""
+SHORT = 3
+"""Names are printed this short whatever the pattern, as in Java's root locale, and read short or whole."""
+GMT = np.frombuffer(b"GMT", np.uint8).copy()
 TENS = 10 ** np.arange(19, dtype=np.int64)
 ZERO, PLUS, MINUS, COLON, POINT, LETTER_Z = b"0+-:.Z"

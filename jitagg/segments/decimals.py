@@ -56,7 +56,7 @@ class DecimalFormat:
             raise JitaggError(f"a number format may have {MAX_PATTERN_LENGTH} characters, not {len(pattern)}")
         match = _PATTERN.fullmatch(pattern)
         digits = match and _DIGITS.fullmatch(match[2].replace(",", ""))
-        if not match or not digits or re.search(r",(\.|$)|\..*,", match[2]):
+        if not pattern or not match or not digits or re.search(r",(\.|$)|\..*,", match[2]):
             raise JitaggError(f"invalid number format [{pattern}]: expected a pattern such as 0.00 or #,##0.#")
         prefix, number, exponent, suffix, negative_prefix, _, _, negative_suffix = match.groups("")
         optional, required, required_places, optional_places = map(len, digits.groups(""))

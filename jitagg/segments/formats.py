@@ -55,7 +55,10 @@ def _dates(values: Values, format: str | None, zone: str | None) -> pa.StringArr
     ticks, unit = values.data, values.type.unit
     if ticks.dtype.kind not in "iu":  # a computed date is cut to milliseconds, which also hold far larger sums
         millis = np.asarray(ticks, np.float64) / values.type.ticks_per_ms
-        ticks, unit = np.where(millis == millis, millis, 0).clip(-_LARGEST, _LARGEST).astype(np.int64), "ms"
+        millis = np.where(millis == millis, millis, 0).clip(-_LARGEST, _LARGEST)
+        if unit == "ns":  # as a double, a whole millisecond's nanoseconds can fall just short of it
+            millis = millis.round(3).clip(-_LARGEST, _LARGEST)
+        ticks, unit = millis.astype(np.int64), "ms"
     elif values.valid is not None:
         ticks = np.where(values.valid, ticks, 0)
     return date_format(format or values.type.format).format(ticks, unit, zone)

@@ -74,7 +74,7 @@ def as_stored(numbers: Array, type: FieldType) -> Array:
             return numbers.astype(np.float32).astype(_NARROW[type.mapping]).astype(np.float64)
         numbers = numbers.astype(np.float64, copy=False)
         if type.scaling_factor:
-            return np.floor(numbers * type.scaling_factor + 0.5) / type.scaling_factor
+            return np.floor(numbers * type.scaling_factor + 0.5) * (1 / type.scaling_factor)  # the cluster's last bit
     return numbers
 
 

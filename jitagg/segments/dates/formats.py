@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import functools
+import re
 
 import numpy as np
 import pyarrow as pa
 
 from jitagg.common.errors import JitaggError
 from jitagg.kernels import date_tokens as t
-from jitagg.kernels.calendar import EARLIEST, LATEST
+from jitagg.kernels.calendar import EARLIEST
 from jitagg.kernels.date_printing import print_dates
 from jitagg.kernels.date_reading import read_dates
 from jitagg.kernels.jit import Array
+from jitagg.segments.dates.named import PRINTED_IN_UTC
 from jitagg.segments.dates.patterns import compile_format
 from jitagg.segments.dates.zones import zone_named
 from jitagg.segments.terms import buffers_of
@@ -22,7 +24,8 @@ DEFAULT = "strict_date_optional_time||epoch_millis"
 MAX_PATTERN_LENGTH = 1000
 NANOS_PER_MS = 1_000_000
 _BLOCK = 1 << 16
-_WIDEST = {t.LITERAL: 1, t.OPEN: 0, t.CLOSE: 0, t.EPOCH: 32, t.ZONE: 0}  # in bytes; any other token takes at most 11
+_REGION = re.compile(r"(?<=[\d ])[A-Z][A-Za-z]+(?:/[A-Z][\w+-]*)+$")
+_WIDEST = {t.LITERAL: 1, t.OPEN: 0, t.CLOSE: 0, t.EPOCH: 32}  # in bytes; others take 12 at most, or a zone's name
 
 
 class DateError(JitaggError):
@@ -41,16 +44,19 @@ class DateFormat:
         self._program = compile_format(pattern)
         operations = self._program[:, 0].tolist()
         printed = operations[: operations.index(t.ACCEPT)]
-        self._widest = sum(_WIDEST.get(operation, 11) for operation in printed)
+        self._widest = sum(_WIDEST.get(operation, 12) for operation in printed)
         self._zone_names = printed.count(t.ZONE)
+        self._reads_regions = t.ZONE in operations or t.ISO in operations
+        self._prints_utc = pattern.partition("||")[0] == PRINTED_IN_UTC
 
     def format(self, ticks: Array, unit: Unit, zone: str | None = None) -> pa.StringArray:
-        ticks, clock, per_ms = np.ascontiguousarray(ticks, np.int64), zone_named(zone), _ticks_per_ms(unit)
+        ticks, per_ms = np.ascontiguousarray(ticks, np.int64), _ticks_per_ms(unit)
+        clock = zone_named(None if self._prints_utc else zone)
         table = clock.table_around(ticks // per_ms if clock.fixed_offset is None else ticks)
         name = np.frombuffer(clock.name.encode(), np.uint8)
         text = np.empty(len(ticks) * (self._widest + self._zone_names * len(name)), np.uint8)
         ends = np.empty(len(ticks) + 1, np.int64)
-        print_dates(self._program, table, name, ticks, per_ms, text, ends)
+        print_dates(self._program, table, name, clock.fixed_offset is None, ticks, per_ms, text, ends)
         if ends[-1] >= 2**31:
             raise JitaggError(f"{len(ticks)} dates in the format [{self.pattern}] exceed the limit of 2 GB of text")
         ends_buffer, text_buffer = pa.py_buffer(ends.astype(np.int32)), pa.py_buffer(text[: ends[-1]])
@@ -74,6 +80,9 @@ class DateFormat:
 
     def parse_one(self, text: str, zone: str | None = None, round_up: bool = False) -> int:
         """Nanoseconds since 1970. With `round_up`, absent parts of the time of day are the last that they can be."""
+        if self._reads_regions and "/" in text and (region := _REGION.search(text)):
+            local, nanos_past = divmod(self.parse_one(text[: region.start()] + "Z", None, round_up), NANOS_PER_MS)
+            return zone_named(region[0]).to_utc(np.array([local])).item() * NANOS_PER_MS + nanos_past
         data = np.frombuffer(text.encode(errors="replace"), np.uint8)
         millis, nanos = self._read(data, np.array((0, len(data)), np.int64), zone, round_up)
         return millis.item() * NANOS_PER_MS + nanos.item()
@@ -83,15 +92,11 @@ class DateFormat:
         millis, nanos = self._read(data, ends, zone, False)
         if (per_ms := _ticks_per_ms(unit)) == 1:
             return millis
-        parts = nanos // (NANOS_PER_MS // per_ms)
-        if max(-int(millis.min()), int(millis.max())) >= LATEST // per_ms:
-            ticks = millis * per_ms + parts
-            if len(wrapped := np.flatnonzero((ticks // per_ms != millis) | (ticks == EARLIEST))):
-                text = strings[wrapped[0]].as_py()
-                raise DateError(
-                    f"the date [{text}] in the format [{self.pattern}] is out of range for the unit [{unit}]"
-                )
-        return millis * per_ms + parts
+        ticks = millis * per_ms + nanos // (NANOS_PER_MS // per_ms)
+        if len(wrapped := np.flatnonzero((ticks // per_ms != millis) | (ticks == EARLIEST))):
+            text = strings[wrapped[0]].as_py()
+            raise DateError(f"the date [{text}] in the format [{self.pattern}] is out of range for the unit [{unit}]")
+        return ticks
 
     def _read(self, data: Array, ends: Array, zone: str | None, round_up: bool) -> tuple[Array, Array]:
         size = len(ends) - 1

@@ -35,20 +35,16 @@ _EXTENDED = {
     "weekyear_week_day": _WEEK_DATE,
     "year": "uuuu",
     "year_month": "uuuu-MM",
-    "year_month_day": _DATE,
+    "year_month_day": "uuuu[-MM[-dd]]",
     **_with_times("", "", _CLOCK),
     **_with_times("t_", "'T'", _CLOCK),
     **_with_times("date_", f"{_DATE}'T'", _CLOCK),
     **_with_times("ordinal_date_", f"{_ORDINAL_DATE}'T'", _CLOCK),
     **_with_times("week_date_", f"{_WEEK_DATE}'T'", _CLOCK),
-    "date_time": f"{_DATE}'T'HH:mm[:ss[{{.}}{{3-9}}]]{{zone}}",
+    "date_time": f"{_DATE}'T'{_CLOCK}[{{.}}{{3-9}}]{{zone}}",
 }
 
-LOOSE = _EXTENDED | {
-    "date": "uuuu[-MM[-dd]]",
-    "year_month": "uuuu[-MM]",
-    "year_month_day": "uuuu[-MM[-dd]]",
-}
+LOOSE = _EXTENDED | {"date": _EXTENDED["year_month_day"], "date_time_no_millis": f"{_DATE}'T'{_CLOCK}VV"}
 """Formats that also read numbers without their leading zeros."""
 STRICT = {
     **{f"strict_{name}": pattern for name, pattern in (_EXTENDED | _BASIC_WEEK).items()},
@@ -57,6 +53,9 @@ STRICT = {
     **_with_times("basic_t_", "'T'", "HHmmss"),
     **_with_times("basic_date_", "uuuuMMdd'T'", "HHmmss"),
     **_with_times("basic_ordinal_date_", "uuuuDDD'T'", "HHmmss"),
+    "basic_week_date_time": "YYYY'W'wwe'T'HHmmss{.}{3-9}{short_zone}",
+    "strict_basic_week_date_time": "YYYY'W'wwe'T'HHmmss{.}{3-9}{short_zone}",
+    "basic_week_date_time_no_millis": "YYYY'W'wwe'T'HHmmss{short_zone}",
     "basic_date": "uuuuMMdd",
     "basic_ordinal_date": "uuuuDDD",
     "strict_date_optional_time_nanos": _OPTIONAL_TIME % "{3-9}",
@@ -65,3 +64,5 @@ STRICT = {
     "epoch_millis": "{epoch_millis}",
     "epoch_second": "{epoch_second}",
 }
+PRINTED_IN_UTC = "basic_date"
+"""A cluster prints this one format in UTC, whatever the request's zone."""

@@ -21,6 +21,7 @@ _BRACED: dict[str, Token] = {  # only for named formats
     "{3}": (t.FRACTION, 3, 1, 9, 3),
     "{3-9}": (t.FRACTION, 3, 1, 9, 9),
     "{zone}": (t.OFFSET, _ANY_OFFSET, 2, 2, 0),
+    "{short_zone}": (t.OFFSET, t.ZULU | t.ANY_STYLE, 1, 2, 0),
     "{epoch_millis}": (t.EPOCH, 1, 0, 0, 0),
     "{epoch_second}": (t.EPOCH, 1000, 0, 0, 0),
 }
@@ -43,6 +44,14 @@ _NUMBERS = {  # the field and its most digits
     "n": (t.NANO, 9),
     "A": (t.MILLI_OF_DAY, 8),
 }
+_WORDS = [  # letters, how many of one, the field, its first name, the number of names, and the first one's value
+    ("ML", (3, 4), t.MONTH, "January", 12, 1),
+    ("E", (1, 2, 3, 4), t.WEEKDAY, "Monday", 7, 1),
+    ("ec", (3, 4), t.WEEKDAY, "Monday", 7, 1),
+    ("a", (1,), t.HALF_DAY, "AM", 2, 0),
+    ("G", (1, 2, 3, 4), t.ERA, "BCE", 2, 0),
+    ("Qq", (3, 4), t.QUARTER, "Q1", 4, 1),
+]
 _OFFSETS = [(0, 1, 2), (0, 2, 2), (t.COLONS, 2, 2), (0, 2, 3), (t.COLONS, 2, 3)]  # by the number of letters
 
 
@@ -54,24 +63,20 @@ def _letter_tokens() -> dict[str, Token]:
     for letter, field in (("u", t.SHORT_YEAR), ("y", t.SHORT_YEAR), ("Y", t.SHORT_WEEK_YEAR)):
         tokens[letter * 2] = (t.NUMBER, field, 2, 2, 0)
     tokens["e"] = tokens["c"] = (t.NUMBER, t.WEEKDAY, 1, 1, 0)
-    for size, first in enumerate((0, 19, 38), 3):  # short, full and narrow names
-        tokens |= {letter * size: (t.WORD, t.MONTH, first, first + 12, 1) for letter in "ML"}
-        tokens |= {letter * size: (t.WORD, t.WEEKDAY, first + 12, first + 19, 1) for letter in "Eec"}
-    tokens["E"] = tokens["EE"] = tokens["EEE"]
-    half, era, quarter = map(t.NAMES.index, ("AM", "BC", "Q1"))
-    tokens["a"] = (t.WORD, t.HALF_DAY, half, half + 2, 0)
-    tokens["G"] = tokens["GG"] = tokens["GGG"] = (t.WORD, t.ERA, era, era + 2, 0)
-    tokens["QQQ"] = tokens["qqq"] = (t.WORD, t.QUARTER, quarter, quarter + 4, 1)
+    for letters, sizes, field, first, count, lowest in _WORDS:
+        word = (t.WORD, field, t.NAMES.index(first), t.NAMES.index(first) + count, lowest)
+        tokens |= {letter * size: word for letter in letters for size in sizes}
     tokens |= {"S" * size: (t.FRACTION, size, size, size, size) for size in range(1, 10)}
     for size, (flags, least, most) in enumerate(_OFFSETS, 1):
         tokens["x" * size] = (t.OFFSET, flags, least, most, 0)
         tokens["X" * size] = (t.OFFSET, flags | t.ZULU, least, most, 0)
     tokens |= dict.fromkeys(("Z", "ZZ", "ZZZ"), tokens["xx"]) | {"ZZZZZ": tokens["XXXXX"]}
-    return tokens | dict.fromkeys(("VV", "z", "zz", "zzz"), (t.ZONE, _ANY_OFFSET, 0, 0, 0))
+    tokens["VV"] = (t.ZONE, _ANY_OFFSET, 0, 0, 0)
+    return tokens | dict.fromkeys(("z", "zz", "zzz"), (t.ZONE, _ANY_OFFSET, 0, 0, 1))
 
 
 _LETTERS = _letter_tokens()
-_UNSUPPORTED = re.compile(r"[BFgNOpvW]+|[Gz]{4,5}|[Qq]{4,5}|ZZZZ")
+_UNSUPPORTED = re.compile(r"[BFgNOpvW]+|[MLEecGQq]{5}|zzzz|ZZZZ")
 
 
 def compile_format(format: str) -> Array:
@@ -80,6 +85,10 @@ def compile_format(format: str) -> Array:
     for pattern in format.removeprefix("8").split("||"):  # a leading 8 once asked for Java 8's letters
         if not pattern.strip():
             raise JitaggError(f"the date format [{format}] has an empty pattern")
+        name = re.sub("[A-Z]", r"_\g<0>", pattern).lower()  # names were once in camel case
+        pattern = name if name in STRICT or name in LOOSE else pattern
+        if not program and "{T}" in STRICT.get(pattern, LOOSE.get(pattern, "")):
+            program.append((t.ISO, 0, 0, 0, 0))
         _append(program, pattern)
     _spare_digits(program)
     return np.array(program, np.int64)

@@ -98,7 +98,7 @@ class Rounding:
             return (last - self._phase) // self.step - (first - self._phase) // self.step + 1
         count = (last - first) // self._length + 3
         # A fixed interval starts twice when the clock goes back over its start.
-        return count + min(count, (last - first) // _YEAR + 2) if self._grid[0] == FIXED else count
+        return count + min(count, 2 * (last - first) // _YEAR + 2) if self._grid[0] == FIXED else count
 
     def edges(self, first: int, last: int) -> Array:
         """The ascending keys of all instants from `first` to `last`, and then the next key."""

@@ -14,7 +14,7 @@ from jitagg.common.errors import JitaggError, suggestion
 from jitagg.kernels.calendar import CYCLE, DAY, EARLIEST, SETTLED, find_instants, find_offsets
 from jitagg.kernels.jit import Array
 
-_OFFSET = re.compile(r"(?:UTC|GMT|UT)?([+-])(?:(\d)|(\d\d)(?:(:?)([0-5]\d)(?:\4([0-5]\d))?)?)", re.ASCII)
+_OFFSET = re.compile(r"(UTC|GMT|UT|)([+-])(?:(\d)|(\d\d)(?:(:?)([0-5]\d)(?:\5([0-5]\d))?)?)", re.ASCII)
 _MS = dt.timedelta(milliseconds=1)
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _PROBE = 3 * DAY  # no zone's clock has changed twice within 95 hours
@@ -71,10 +71,12 @@ def zone_named(name: str | None) -> Zone:
     if name is None or name in ("Z", "UTC", "UT", "GMT"):
         return Zone(name or "Z", dt.UTC)
     if match := _OFFSET.fullmatch(name):
-        seconds = int(match[2] or match[3]) * 3600 + int(match[5] or 0) * 60 + int(match[6] or 0)
-        if seconds > 18 * 3600:
+        prefix, sign, hour, hours, _, minutes, seconds = match.groups("")
+        size = dt.timedelta(hours=int(hour or hours), minutes=int(minutes or 0), seconds=int(seconds or 0))
+        if size > dt.timedelta(hours=18):
             raise JitaggError(f"the time zone [{name}] is more than 18 hours from UTC")
-        return Zone(name, dt.timezone(dt.timedelta(seconds=-seconds if match[1] == "-" else seconds)))
+        tzinfo = dt.timezone(-size if sign == "-" else size)
+        return Zone(prefix + str(tzinfo).removeprefix("UTC") or "Z", tzinfo)
     try:
         return Zone(name, zoneinfo.ZoneInfo(name))
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
@@ -98,7 +100,7 @@ def _changes(tzinfo: dt.tzinfo, stretch: int) -> list[tuple[int, int]]:
     for probe in range(start + _PROBE, start + _STRETCH + 1, _PROBE):
         if (following := _offset_at(tzinfo, probe)) != offset:
             seconds = range(probe - _PROBE, probe + 1, 1000)
-            found = bisect.bisect_left(seconds, True, key=lambda time: _offset_at(tzinfo, time) == following)  # noqa: B023
+            found = bisect.bisect_left(seconds, True, key=lambda time: _offset_at(tzinfo, time) == following)
             changes.append((seconds[found], offset := following))
     return changes
 
