@@ -138,7 +138,8 @@ def _spare_digits(program: list[Token]) -> None:
         operation, subject, least, most, _ = program[row]
         if operation == t.NUMBER and least < most:
             program[row] = (operation, subject, least, most, needed)
-        needed = needed + least if operation in (t.NUMBER, t.FRACTION) and least == most else 0
+        is_fixed = least == most or (subject <= t.WEEK_YEAR and least >= 4)  # a longer year has a sign
+        needed = needed + least if operation in (t.NUMBER, t.FRACTION) and is_fixed else 0
 
 
 def _refusal(pattern: str, piece: str) -> JitaggError:
