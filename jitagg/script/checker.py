@@ -53,6 +53,7 @@ def _return_last(node: Node) -> None:
     """A script that ends in an expression returns it."""
     if node.kind == "discard":
         node.kind = "give"
+        _return_arms(node)
     elif node.kind == "assign":
         variable = Node("name", node.position, detail=node.detail)
         assignment = Node("assign", node.position, node.children, node.detail)
@@ -62,9 +63,22 @@ def _return_last(node: Node) -> None:
             _return_last(child)
 
 
+def _return_arms(give: Node) -> Node:
+    """Make `return a ? b : c` a branch with two returns, which spares merging `b` and `c` only to part them again."""
+    value = give.children[0]
+    if value.kind == "ternary" and any(arm.kind != "constant" for arm in value.children[1:]):
+        arms = [_return_arms(Node("give", arm.position, [arm])) for arm in value.children[1:]]
+        give.kind, give.children = "branch", [value.children[0], *arms]
+    return give
+
+
 @functools.cache
 def _types() -> set[str]:
-    return {key[0] for key in (*METHODS, *CONSTANTS)} | {*PRIMITIVES, *BOXES, "def", "Object", "Number", "ZoneId"}
+    return (
+        {key[0] for key in METHODS}
+        | {key[0] for key in CONSTANTS}
+        | {*PRIMITIVES, *BOXES, "def", "Object", "Number", "ZoneId"}
+    )
 
 
 class _Checker:
@@ -104,7 +118,7 @@ class _Checker:
         return Node("branch", position, [*nodes, Node("block", position)][:3])
 
     def _give(self, position: int, *value: Any) -> Node:
-        return Node("give", position, [self.node(value[0]) if value else _constant(position, NULL)])
+        return _return_arms(Node("give", position, [self.node(value[0]) if value else _constant(position, NULL)]))
 
     def _discard(self, position: int, expression: Any) -> Node:
         if expression.data != "step":

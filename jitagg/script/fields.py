@@ -15,7 +15,6 @@ from jitagg.script.frame import Frame
 from jitagg.script.members import method
 from jitagg.script.operators import equals
 from jitagg.script.value import Value, primitive
-from jitagg.segments.column import Column
 from jitagg.segments.docs import take
 from jitagg.segments.formats import format_values
 from jitagg.segments.reader import Reader
@@ -45,7 +44,7 @@ class DocValues:
         if field is not None and field.type.kind == "text":
             refusal = UnsupportedError if field.fielddata else ScriptError
             raise refusal(f"field [{name}] is text, which scripts cannot read; use a keyword such as [{name}.keyword]")
-        self.column: Column | None = field and reader.column(field)
+        self.column = None if field is None else reader.column(field)
 
     def counts(self, frame: Frame) -> Array:
         return np.zeros(len(frame), np.int32) if self.column is None else self.column.counts(frame.docs)

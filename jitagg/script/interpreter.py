@@ -12,7 +12,7 @@ from jitagg.kernels.jit import Array
 from jitagg.script.checker import Node, Program
 from jitagg.script.frame import Frame
 from jitagg.script.members import call, read
-from jitagg.script.merging import merge, split, tabulated
+from jitagg.script.merging import merge, put, split, tabulated
 from jitagg.script.numbers import narrowed, unary
 from jitagg.script.operators import binary, cast, converted
 from jitagg.script.syntax import at
@@ -141,7 +141,7 @@ class _Interpreter:
             return Value("boolean", outcome if len(frame) or not mask.ndim else mask)
         if undecided.any():
             rows, mask = positions_of(undecided), mask.copy()
-            mask[rows] = self.test(right, frame.at(rows))
+            put(mask, rows, self.test(right, frame.at(rows)))
         return Value("boolean", mask)
 
     def _elvis(self, node: Node, frame: Frame) -> Value:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from jitagg.kernels.jit import Array
+from jitagg.kernels.place import place
 from jitagg.script.distinct import Tables, as_arrow, identity
 from jitagg.script.value import CONTAINERS, PRIMITIVES, Mixture, Value
 from jitagg.segments.docs import positions_of, take
@@ -15,6 +17,12 @@ from jitagg.segments.terms import Terms
 
 Part = tuple[Array, Value]
 """Some `uint32` positions, and the value that has a row for each."""
+
+
+def put(out: Array, rows: Array, data: Any) -> None:
+    """`out[rows] = data`, without NumPy's widening and checking of each position."""
+    bits = f"u{out.itemsize}" if out.itemsize <= 8 else out.dtype
+    place(np.ascontiguousarray(data, out.dtype).view(bits), rows, out.view(bits))
 
 
 def split(value: Value) -> Iterator[Part]:
@@ -40,13 +48,14 @@ def merge(tables: Tables, parts: Sequence[Part], size: int) -> Value:
     for rows, value in _flattened(parts):
         groups.setdefault(_kind(value), []).append((rows, value))
     if len(groups) == 1:
-        return _scattered(tables, *groups.values(), size)
+        return _scattered(tables, groups.popitem()[1], size)
     numbers, ranks, options = np.empty(size, np.uint32), np.empty(size, np.uint32), list[Value]()
     for group in groups.values():
         count, packed = 0, []
         for rows, value in group:
             packed.append((np.arange(count, count + len(rows), dtype=np.uint32), value))
-            numbers[rows], ranks[rows] = len(options), packed[-1][0]
+            put(numbers, rows, len(options))
+            put(ranks, rows, packed[-1][0])
             count += len(rows)
         options.append(_scattered(tables, packed, count))
     return Value("def", numbers, Mixture(options, ranks))
@@ -95,5 +104,5 @@ def _scattered(tables: Tables, parts: list[Part], size: int) -> Value:
         arrays, detail = shared_terms(tables, [value for _, value in parts])
     data = np.empty(size, PRIMITIVES.get(first.type) or arrays[0].dtype)
     for (rows, _), array in zip(parts, arrays, strict=True):
-        data[rows] = array
+        put(data, rows, array)
     return Value(first.type, data, detail)
