@@ -60,7 +60,9 @@ class Property(Options):
     type: str = "object"
     properties: dict[str, dict[str, Json]] = {}
     fields: dict[str, dict[str, Json]] = {}
-    dynamic: bool | Literal["true", "false", "strict", "strict_allow_templates", "false_allow_templates"] | None = None
+    dynamic: (
+        bool | Literal["true", "false", "runtime", "strict", "strict_allow_templates", "false_allow_templates"] | None
+    ) = None
     enabled: bool = True
     date_detection: bool = True
     include_in_parent: bool = False
@@ -76,7 +78,7 @@ class Property(Options):
     copy_to: str | list[str] = []
 
     def __post_init__(self) -> None:
-        for type, needed in ("alias", "path"), ("scaled_float", "scaling_factor"), ("constant_keyword", "value"):
+        for type, needed in ("alias", "path"), ("scaled_float", "scaling_factor"):
             if self.type == type and getattr(self, needed) is None:
                 raise ValueError(f"the type [{type}] needs [{needed}]")
 
@@ -131,7 +133,7 @@ class Mappings:
                 if not parent.is_object or not parent.enabled:
                     return False
                 if parent.dynamic is not None:
-                    return parent.dynamic in (True, "true")
+                    return parent.dynamic in (True, "true", "runtime")
         return True
 
     def nested_path(self, name: str) -> str:

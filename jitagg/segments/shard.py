@@ -82,9 +82,11 @@ class Shard(ABC):
 class _Whole(Shard):
     """All the rows of a table."""
 
-    def __init__(self, table: Table, mappings: Mappings, segment_size: int, first_row: int, *, reused: bool) -> None:
+    def __init__(
+        self, table: Table, mappings: Mappings, segment_size: int, first_row: int, *, reused: bool, alone: bool
+    ) -> None:
         self.root, self.first_row = Space(table.size, segment_size), first_row
-        self._table, self._mappings, self._reused = table, mappings, reused
+        self._table, self._mappings, self._reused, self._alone = table, mappings, reused, alone
         self._fields, self._once = Once(), Once()
 
     def field(self, name: str, space: Space | None = None) -> Field | None:
@@ -102,7 +104,7 @@ class _Whole(Shard):
         return self._fields.get((field.name, field.space.path, "dated"), read)
 
     def knows(self, name: str) -> bool:
-        if name in self._mappings.properties:
+        if name in self._mappings.properties or (self._mappings.admits(name) and self._table.child(name)):
             return True
         names = self._once.get(
             "known", lambda: {path for leaf in self.field_names() for path in (leaf, *ancestors(leaf))}
@@ -183,6 +185,8 @@ class _Whole(Shard):
 
     def _infer_field(self, name: str, space: Space, node: Node, paths: list[str]) -> Field | None:
         if found := read_inferred(name, node, paths):
+            if not self._alone and _is_blank(*found):
+                return None
             self._mappings.check_supported(name)
             read, dates = partial(_given, found[1]), self._mappings.detects_dates
             return Field(name, found[0], space, read, reused=self._reused, inferred=dates)
@@ -283,7 +287,7 @@ def make_shards(parts: list[Any], mappings: Any, segment_size: int, *, split: in
     for part in parts:
         table = table_of(part, snapshot=reused)
         check_size(-(-table.size // split), "rows")
-        shards.append(_Whole(table, described, segment_size, rows, reused=reused))
+        shards.append(_Whole(table, described, segment_size, rows, reused=reused, alone=len(parts) == 1))
         rows += table.size
     if split == 1:
         return shards
@@ -293,6 +297,11 @@ def make_shards(parts: list[Any], mappings: Any, segment_size: int, *, split: in
 
 def _like(field: Field, type: FieldType, read: partial[Stored]) -> Field:
     return Field(field.name, type, field.space, read, reused=field.reused)
+
+
+def _is_blank(type: FieldType, stored: Stored) -> bool:
+    """pandas makes floats of a column with no values, whatever it holds in the other parts."""
+    return type.kind == "double" and bool(np.isnan(stored.values[:1]).all() and np.isnan(stored.values).all())
 
 
 def _given(stored: Stored) -> Stored:

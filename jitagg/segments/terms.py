@@ -52,7 +52,7 @@ class Terms:
         return self.array.take(pa.array(codes.astype(np.int64) - 1, mask=None if codes.all() else codes == 0))
 
     def including(self, term: pa.Array) -> tuple[Array, Terms]:
-        """These terms and one more, given as an array of one, with each old code's new one. Code 0 gets the new term's."""
+        """These terms and one more, in an array of one, with each old code's new one. Code 0 gets the new term's."""
         below, known = self.count_below(term[0].as_py()), self.code_of(term[0].as_py())
         terms = self if known else Terms(pa.concat_arrays([self.array[:below], term, self.array[below:]]))
         table = np.arange(len(self) + 1, dtype=code_dtype(len(terms)))

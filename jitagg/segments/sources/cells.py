@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
+from itertools import chain
 from operator import methodcaller
 from typing import Any, Protocol
 
@@ -66,13 +66,10 @@ class Cells:
             inner = _opened_python(self.values) if self.is_python else None
         return inner and self.holding(*inner)
 
-    def flat(self, null_value: Any = None) -> Cells:
-        """With no list left among the values, and any `null_value` in place of each null."""
+    def flat(self) -> Cells:
+        """With no list left among the values."""
         cells = self
         for _ in range(MAX_DEPTH):
-            if null_value is not None:
-                values = cells.python()
-                cells = Cells(np.where(pd.isna(values), object_array([null_value]), values), cells.offsets)
             if (inner := cells.opened()) is None:
                 return cells
             cells = inner
@@ -108,6 +105,10 @@ class Cells:
                 return Cells(object_array(map(methodcaller("get", key, absent), self.values)), self.offsets)
         return None
 
+    def nulls(self) -> Array:
+        values = self.values
+        return values.is_null(nan_is_null=True).to_numpy() if isinstance(values, pa.ChunkedArray) else pd.isna(values)
+
     def python(self) -> Array:
         """The values as an array of Python objects."""
         if isinstance(self.values, pa.ChunkedArray):
@@ -120,6 +121,8 @@ class Cells:
 
 def find(node: Node, path: str, absent: Any = None) -> list[Cells]:
     """The cells of each spelling of a dotted path: any dot may lie within a key, or between two."""
+    if path.count(".") > MAX_DEPTH:
+        raise MappingError(f"objects may nest at most {MAX_DEPTH} deep")
     found = [] if (cells := node.child(path, absent)) is None else [cells]
     dot = -1
     while (dot := path.find(".", dot + 1)) >= 0:
@@ -139,11 +142,9 @@ def merged(parts: list[Cells]) -> Cells | None:
 
 
 def leaf_names(node: Node, prefix: str = "") -> Iterable[str]:
-    if prefix.count(".") > MAX_DEPTH:
-        raise MappingError(f"objects may nest at most {MAX_DEPTH} deep")
     for name in node.names():
         try:
-            objects = (cells := node.child(name)) and cells.objects()
+            objects = cells.objects() if prefix.count(".") < MAX_DEPTH and (cells := node.child(name)) else None
         except JitaggError:  # a faulty column fails only the requests that use it
             objects = None
         yield from leaf_names(replace(objects, offsets=None), f"{prefix}{name}.") if objects else [prefix + name]
@@ -187,7 +188,6 @@ def _opened_python(values: Array) -> tuple[Array, Array] | None:
         return None
     lists, single = values.copy(), ~is_of(values, kinds)
     lists[single] = object_array(zip(values[single]))
-    lists[pd.isna(values)] = object_array(repeat((), 1))
     return object_array(chain.from_iterable(lists)), offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from jitagg.common.errors import JitaggError, MappingError
 from jitagg.kernels.jit import Array
 from jitagg.segments.addresses import parse_address
 from jitagg.segments.dates.formats import date_format
+from jitagg.segments.encoding import has_many_terms
 from jitagg.segments.sources.cells import Cells, object_array
 from jitagg.segments.sources.inference import NOT_A_TIME, Typed, families, infer, strings_of, ticks_of
 from jitagg.segments.types import CODED, DOUBLE, KEYWORD, LONG, FieldType
@@ -42,9 +44,9 @@ def coerce(cells: Cells, type: FieldType, *, lenient: bool = False) -> Typed:
 def convert(typed: Typed, type: FieldType) -> Typed:
     if type.kind in CODED:
         strings = _as_text(typed)
-        return _each_distinct(strings, _addresses, type) if type.kind == "ip" else Typed(type, strings)
+        return _parsed(strings, _addresses, type) if type.kind == "ip" else Typed(type, strings)
     if typed.type.kind == "keyword":
-        return _each_distinct(typed.values, _PARSERS[type.kind], type)
+        return _parsed(typed.values, _PARSERS[type.kind], type)
     if type.kind == "date":
         return _as_dates(typed, type)
     if (typed.type.kind == "boolean") != (type.kind == "boolean"):
@@ -84,9 +86,14 @@ def decoded(strings: pa.ChunkedArray) -> pa.ChunkedArray:
     return strings.cast(kind if pa.types.is_large_binary(kind) else pa.large_string())
 
 
-def blanks_as_nulls(strings: pa.Array) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(strings)
-    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+def distinct(strings: pa.ChunkedArray) -> tuple[pa.Array, Array | None]:
+    """The strings to parse, trimmed and null where blank, and each entry's place among them, for `Typed.spread`."""
+    plain, rows = decoded(strings).combine_chunks(), None
+    if not has_many_terms(plain):
+        coded = plain.dictionary_encode()
+        plain, rows = coded.dictionary, coded.indices.fill_null(-1).to_numpy()
+    trimmed = pc.utf8_trim_whitespace(plain)
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed), rows
 
 
 def _fits(value: Any, type: FieldType) -> bool:
@@ -115,11 +122,9 @@ def _from_python(values: Array, type: FieldType) -> Typed:
     return parts[0] if len(parts) == 1 and done == len(values) else joined(parts).spread(rows)
 
 
-def _each_distinct(strings: pa.ChunkedArray, parse: Callable[[pa.Array, FieldType], Typed], type: FieldType) -> Typed:
-    """Parse each string once. A blank one is no value."""
-    coded = decoded(strings).combine_chunks().dictionary_encode()
-    parsed = parse(blanks_as_nulls(coded.dictionary), type)
-    return parsed.spread(coded.indices.fill_null(-1).to_numpy())
+def _parsed(strings: pa.ChunkedArray, parse: Callable[[pa.Array, FieldType], Typed], type: FieldType) -> Typed:
+    texts, rows = distinct(strings)
+    return parse(texts, type).spread(rows)
 
 
 def _as_text(typed: Typed) -> pa.ChunkedArray:
@@ -142,7 +147,7 @@ def _as_text(typed: Typed) -> pa.ChunkedArray:
 
 def _as_dates(typed: Typed, type: FieldType) -> Typed:
     if typed.type.kind != "date":
-        return _each_distinct(_as_text(typed), _dates, type)
+        return _parsed(_as_text(typed), _dates, type)
     return Typed(type, ticks_of(typed.values.view(f"M8[{typed.type.unit}]"), type), typed.valid)
 
 
@@ -191,6 +196,9 @@ def _flags(typed: Typed, type: FieldType) -> Typed:
 
 
 def _numbers(strings: pa.Array, type: FieldType) -> Typed:
+    with suppress(pa.ArrowInvalid):  # Arrow reads the plain spellings, and Python all the others
+        numbers = strings.cast(pa.int64() if type.kind == "long" else pa.float64())
+        return coerce(Cells(pa.chunked_array([numbers])), type)
     texts = strings.to_numpy(zero_copy_only=False)
     return _from_python(object_array(_number(text) if text else None for text in texts), type)
 
@@ -206,7 +214,8 @@ def _booleans(strings: pa.Array, type: FieldType) -> Typed:
     lowered = pc.utf8_lower(strings)
     for text in strings.filter(pc.invert(pc.is_in(lowered, pa.array(["true", "false", None])))):
         raise MappingError(f"[{text}] is not a boolean")
-    return Typed(type, pc.equal(lowered, "true").fill_null(False).to_numpy(zero_copy_only=False))  # "" is false
+    flags = pc.equal(lowered, "true")
+    return Typed(type, *(part.to_numpy(zero_copy_only=False) for part in (flags.fill_null(False), flags.is_valid())))
 
 
 def _dates(strings: pa.Array, type: FieldType) -> Typed:

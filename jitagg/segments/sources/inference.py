@@ -23,6 +23,7 @@ from jitagg.segments.types import BOOLEAN, DATE, DOUBLE, KEYWORD, LONG, FieldTyp
 
 NOT_A_TIME = np.iinfo(np.int64).min
 _MS_PER_DAY = 86_400_000
+_CATEGORY = FieldType("keyword", dtype="category")
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.BooleanArray)
 _LABELS = (uuid.UUID, dt.time, pd.Interval, ipaddress.IPv4Address, ipaddress.IPv6Address)
 _FAMILIES: dict[str, Any] = {  # the first that fits: a bool is an int, a datetime a date, a timedelta64 an integer
@@ -50,8 +51,10 @@ class Typed(NamedTuple):
         present = self.values != NOT_A_TIME if self.type.is_time else self.values == self.values
         return present if self.valid is None else present & self.valid
 
-    def spread(self, rows: Array) -> Typed:
-        """Entry `rows[i]` at each `i`, and no value where that is -1."""
+    def spread(self, rows: Array | None) -> Typed:
+        """Entry `rows[i]` at each `i`, and no value where that is -1. None leaves each in its place."""
+        if rows is None:
+            return self
         missing = rows < 0
         if isinstance(self.values, pa.ChunkedArray):
             return Typed(self.type, self.values.take(pa.array(rows, mask=missing)))
@@ -72,8 +75,9 @@ def infer(cells: Cells) -> Typed | None:
         typed = _from_pandas(values)
     if typed is None or cells.dtype is None or typed.type.dtype == "date":
         return typed
-    dtype = "category" if isinstance(cells.dtype, pd.CategoricalDtype) else cells.dtype  # hashing categories is slow
-    return Typed(_remembering(typed.type, dtype), typed.values, typed.valid)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return typed
+    return Typed(_remembering(typed.type, cells.dtype), typed.values, typed.valid)
 
 
 def families(values: Array) -> dict[str, Array]:
@@ -134,7 +138,7 @@ def _from_pandas(array: Any) -> Typed | None:
         return _from_categorical(array)
     if isinstance(array, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
         times = array.asi8.view(f"{array.dtype.kind}8[{array.unit}]")
-        return _from_numpy(times, zone=_zone_name(getattr(array, "tz", None)))
+        return _from_numpy(times, zone=_zone_of(array.dtype))
     if isinstance(array, _MASKED):
         return _from_numpy(array._data, ~array._mask)  # every public way to these copies them
     if isinstance(array, pd.arrays.FloatingArray):
@@ -146,7 +150,7 @@ def _from_pandas(array: Any) -> Typed | None:
 
 def _from_categorical(array: pd.Categorical) -> Typed | None:
     categories, codes = array.categories, array.codes
-    if not len(categories) or (typed := infer(Cells(cells_of(array_of(categories)).values))) is None:
+    if not len(categories) or (typed := infer(cells_of(array_of(categories)))) is None:
         return None
     if typed.type.kind != "keyword":
         return typed.spread(codes)
@@ -154,7 +158,7 @@ def _from_categorical(array: pd.Categorical) -> Typed | None:
     valid = pa.py_buffer(np.packbits(codes >= 0, bitorder="little")) if codes.min(initial=0) < 0 else None
     indices = pa.Array.from_buffers(pa.from_numpy_dtype(codes.dtype), len(codes), [valid, pa.py_buffer(codes)])
     terms = typed.values.chunk(0) if typed.values.num_chunks == 1 else typed.values.combine_chunks()
-    return Typed(KEYWORD, pa.chunked_array([pa.DictionaryArray.from_arrays(indices, terms, safe=False)]))
+    return Typed(_CATEGORY, pa.chunked_array([pa.DictionaryArray.from_arrays(indices, terms, safe=False)]))
 
 
 def _from_arrow(values: pa.ChunkedArray) -> Typed | None:
@@ -225,9 +229,8 @@ def _from_datetimes(values: Array) -> Typed:
     else:
         values = object_array(value.start_time if isinstance(value, pd.Period) else value for value in values)
         times = pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
-    zones = {
-        _zone_name(zone) for zone in {id(zone): zone for zone in (getattr(v, "tzinfo", None) for v in values)}.values()
-    }
+    clocks = [getattr(value, "tzinfo", None) for value in values]
+    zones = set(map(_zone_name, dict(zip(map(id, clocks), clocks, strict=True)).values()))  # some zones do not hash
     return _from_numpy(times, zone=zones.pop() if len(zones) == 1 else None)
 
 
@@ -236,6 +239,11 @@ def strings_of(values: Array) -> pa.ChunkedArray:
         return pa.chunked_array([pa.array(values, pa.large_string(), from_pandas=True)])
     except UnicodeError as error:
         raise MappingError(f"a string is not valid Unicode: {error}") from None
+
+
+@lru_cache(256)
+def _zone_of(dtype: Any) -> str | None:
+    return _zone_name(getattr(dtype, "tz", None))
 
 
 def _zone_name(zone: dt.tzinfo | None) -> str | None:

@@ -4,54 +4,83 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from jitagg.common.errors import JitaggError
-from jitagg.kernels.jit import Array
 from jitagg.segments.encoding import Stored
 from jitagg.segments.geo import parse_point, quantized
 from jitagg.segments.mappings import MAX_DEPTH, Property
-from jitagg.segments.sources.cells import LISTS, Node, find, merged, offsets_of
-from jitagg.segments.sources.coercion import coerce
-from jitagg.segments.types import DOUBLE
+from jitagg.segments.sources.cells import LISTS, Cells, Node, find, merged, offsets_of
+from jitagg.segments.sources.coercion import coerce, decoded
+from jitagg.segments.types import DOUBLE, KEYWORD
 
 _NOWHERE = complex(np.nan, np.nan)
 
 
 def read_points(node: Node, paths: list[str], size: int, mapping: Property) -> Stored:
-    cells = merged([part for path in paths for part in find(node, path, ())])
+    cells = merged([part for path in paths for part in find(node, path, None if mapping.null_value is None else ())])
     if cells is None:
-        return _from_coordinates(node, f"{paths[0]}.", mapping) or Stored(np.full(size, _NOWHERE))
-    if isinstance(cells.values, pa.ChunkedArray) and mapping.null_value is None:
-        flat = cells.flat()
-        if flat.is_struct and set(flat.names()) == {"lat", "lon"} and (stored := _from_coordinates(flat, "", mapping)):
-            return stored
-    lists = [list(_points(value, mapping)) for value in cells.python()]
-    counts = np.fromiter(map(len, lists), np.int64, len(lists))
-    if counts.max(initial=0) <= 1:
-        return Stored(
-            quantized(np.array([held[0] if held else _NOWHERE for held in lists], complex)), None, cells.offsets
-        )
-    cells = cells.holding(np.array([point for held in lists for point in held], complex), offsets_of(counts))
-    return Stored(quantized(cells.values), None, cells.offsets)
+        cells = _from_columns(node, f"{paths[0]}.") or Cells(np.full(size, _NOWHERE))
+    else:
+        uniform = mapping.null_value is None and not mapping.ignore_malformed
+        cells = (uniform and (_from_pairs(cells) or _from_flat(cells.flat()))) or _from_any(cells, mapping)
+    points = cells.values
+    outside = (np.abs(points.real) > 90) | (np.abs(points.imag) > 180)
+    for point in () if mapping.ignore_malformed else points[outside].tolist():
+        parse_point({"lat": point.real, "lon": point.imag})  # which refuses it
+    return Stored(quantized(np.where(outside | np.isnan(points), _NOWHERE, points)), None, cells.offsets)
 
 
-def _from_coordinates(node: Node, prefix: str, mapping: Property) -> Stored | None:
+def _joined(latitudes: Cells, longitudes: Cells) -> Cells:
+    pairs = np.column_stack([coerce(cells, DOUBLE).values for cells in (latitudes, longitudes)])
+    return Cells(pairs.view(np.complex128).ravel(), latitudes.offsets)
+
+
+def _from_columns(node: Node, prefix: str) -> Cells | None:
     """Points from a column of latitudes and one of longitudes."""
     latitudes, longitudes = merged(find(node, f"{prefix}lat")), merged(find(node, f"{prefix}lon"))
-    if latitudes is None or longitudes is None:
+    return latitudes and longitudes and _joined(latitudes, longitudes)
+
+
+def _from_pairs(cells: Cells) -> Cells | None:
+    """For cells that are all `[lon, lat]`."""
+    inner = Cells(cells.values).opened()
+    if inner is None or inner.offsets is None:
         return None
-    points: Array = np.empty(len(latitudes.values), complex)
-    points.real, points.imag = (coerce(cells, DOUBLE).values for cells in (latitudes, longitudes))
-    outside = (np.abs(points.real) > 90) | (np.abs(points.imag) > 180)
-    if outside.any() and not mapping.ignore_malformed:
-        parse_point({"lat": float(points.real[outside][0]), "lon": float(points.imag[outside][0])})  # which refuses it
-    points[outside | np.isnan(points)] = _NOWHERE
-    return Stored(quantized(points), None, latitudes.offsets)
+    held = ~cells.nulls()
+    if (np.diff(inner.offsets)[held] != 2).any() or not held.any():
+        return None
+    if inner.is_python:
+        if pd.api.types.infer_dtype(inner.values) not in ("floating", "integer", "mixed-integer-float"):
+            return None
+    elif not pa.types.is_primitive(inner.values.type):
+        return None
+    starts = np.where(held, inner.offsets[:-1], -1)
+    numbers = coerce(inner, DOUBLE)
+    return _joined(Cells(numbers.spread(starts + held).values, cells.offsets), Cells(numbers.spread(starts).values))
+
+
+def _from_flat(cells: Cells) -> Cells | None:
+    """For cells that are all `{"lat", "lon"}`, or all `"lat,lon"`."""
+    count = len(cells.values) - cells.nulls().sum()
+    if objects := cells.objects():
+        if len(objects.values) != count or set(objects.names()) != {"lat", "lon"}:
+            return None
+        return _from_columns(objects, "")
+    parts = pc.extract_regex(decoded(coerce(cells, KEYWORD).values), r"^(?P<lat>[-.0-9]+), ?(?P<lon>[-.0-9]+)$")
+    return _from_columns(Cells(parts, cells.offsets), "") if len(parts) - parts.null_count == count else None
+
+
+def _from_any(cells: Cells, mapping: Property) -> Cells:
+    lists = [list(_points(value, mapping)) for value in cells.python()]
+    points = np.fromiter(chain.from_iterable(lists), np.complex128)
+    return cells.holding(points, offsets_of(np.fromiter(map(len, lists), np.int64, len(lists))))
 
 
 def _points(value: Any, mapping: Property, depth: int = 0) -> Iterator[complex]:

@@ -6,7 +6,6 @@ import re
 from types import TracebackType
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,9 +15,9 @@ from jitagg.segments.analysis import GAP, analyze
 from jitagg.segments.dates.formats import date_format
 from jitagg.segments.encoding import Stored
 from jitagg.segments.mappings import Property
-from jitagg.segments.sources.cells import Cells, Node, find, merged
-from jitagg.segments.sources.coercion import blanks_as_nulls, coerce, decoded, no_values
-from jitagg.segments.sources.inference import NOT_A_TIME, infer
+from jitagg.segments.sources.cells import Cells, Node, find, merged, object_array
+from jitagg.segments.sources.coercion import coerce, decoded, distinct, joined, no_values
+from jitagg.segments.sources.inference import Typed, infer
 from jitagg.segments.sources.points import read_points
 from jitagg.segments.types import FieldType
 
@@ -46,7 +45,7 @@ def read_inferred(name: str, node: Node, paths: list[str]) -> tuple[FieldType, S
         if (cells := _cells(node, paths)) is None:
             return None
         if objects := cells.objects():
-            if cells.is_python and len(objects.values) < pd.notna(cells.values).sum():
+            if cells.is_python and len(objects.values) < (~cells.nulls()).sum():
                 raise MappingError("it mixes objects and plain values")
             return None
         typed = infer(cells)
@@ -67,7 +66,7 @@ def read_mapped(name: str, node: Node, paths: list[str], size: int, mapping: Pro
     with naming(name):
         if type.kind == "geo_point":
             return read_points(node, paths, size, mapping)
-        if mapping.type == "constant_keyword":
+        if mapping.type == "constant_keyword" and mapping.value is not None:
             value = pa.array([str(mapping.value)], pa.large_string())
             return Stored(pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(size, np.int8), value)]))
         cells = _cells(node, paths, mapping.null_value)
@@ -77,6 +76,9 @@ def read_mapped(name: str, node: Node, paths: list[str], size: int, mapping: Pro
             raise MappingError(f"it holds objects, but is mapped as [{mapping.type}]")
         else:
             typed = coerce(cells, type, lenient=mapping.ignore_malformed)
+            if mapping.null_value is not None and (nulls := cells.nulls()).any():
+                filler = coerce(Cells(object_array([mapping.null_value])), type)
+                typed = joined([typed, filler]).spread(np.where(nulls, len(nulls), np.arange(len(nulls))))
         if type.kind == "text":
             words, offsets = analyze(decoded(typed.values))
             return Stored(words, None, cells.holding(words, offsets).offsets)
@@ -92,16 +94,16 @@ def read_words(stored: Stored) -> Stored:
 
 def read_dates(name: str, stored: Stored) -> tuple[FieldType, Stored] | None:
     """ISO dates, in the coarsest unit that loses none of their digits. None unless the first string is one."""
-    strings = decoded(stored.values).combine_chunks().dictionary_encode()
-    distinct = blanks_as_nulls(strings.dictionary)
-    if (held := distinct.drop_null()) and not _ISO_DATE.match(held[0].as_py()):
+    strings, rows = distinct(stored.values)
+    if (first := pc.first(strings).as_py()) is not None and not _ISO_DATE.match(first):
         return None
-    distinct = pc.replace_substring(distinct, " ", "T", max_replacements=1)
-    finer = [pc.any(pc.match_substring_regex(distinct, rf"[.,]\d{{{digits}}}0*[1-9]")).as_py() for digits in (6, 3)]
-    type = FieldType("date", unit="ns" if finer[0] else "us" if finer[1] else "ms")
+    strings = pc.replace_substring(strings, " ", "T", max_replacements=1)
+    fine = strings.filter(pc.match_substring_regex(strings, r"[.,]\d{3}0*[1-9]"))
+    finest = pc.any(pc.match_substring_regex(fine, r"[.,]\d{6}0*[1-9]")).as_py()
+    type = FieldType("date", unit="ns" if finest else "us" if len(fine) else "ms")
     with naming(name):
-        ticks = date_format("strict_date_optional_time").parse(distinct, type.unit)
-    return type, Stored(np.append(ticks, NOT_A_TIME)[strings.indices.fill_null(-1).to_numpy()], None, stored.offsets)
+        dates = Typed(type, date_format("strict_date_optional_time").parse(strings, type.unit)).spread(rows)
+    return type, Stored(dates.values, dates.valid, stored.offsets)
 
 
 def sliced(stored: Stored, start: int, stop: int) -> Stored:
@@ -116,7 +118,7 @@ def sliced(stored: Stored, start: int, stop: int) -> Stored:
 def _cells(node: Node, paths: list[str], null_value: Json = None) -> Cells | None:
     absent = None if null_value is None else ()  # `null_value` stands for a null, never for an absent key
     cells = merged([part for path in paths for part in find(node, path, absent)])
-    return cells and cells.flat(null_value)
+    return cells and cells.flat()
 
 
 def _no_longer_than(strings: pa.ChunkedArray, limit: int) -> pa.ChunkedArray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -53,6 +54,8 @@ def table_of(data: Any, *, snapshot: bool) -> Table:
         return DocumentTable(object_array(map(dict, data) if snapshot else data))
     if isinstance(data, pa.Table):
         return ArrowTable(data)
+    if type(data).__module__.startswith("polars.") and hasattr(data, "get_column"):
+        return PolarsTable(data.clone())
     if not hasattr(data, "__arrow_c_stream__"):
         raise JitaggError(f"data must be a DataFrame, an Arrow table or a list of dicts, not {type(data).__name__}")
     try:
@@ -126,6 +129,27 @@ class ArrowTable(Table):
 
     def documents(self, rows: Array) -> list[dict[str, Any]]:
         return documents_of(dict(zip(self.names(), map(Cells, self.table.columns), strict=True)), rows)
+
+
+class PolarsTable(Table):
+    """Exported a column at a time: some of Polars' types take work to export, and Arrow refuses others."""
+
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.size = frame, len(frame)
+
+    def names(self) -> Iterable[str]:
+        return self.frame.columns
+
+    def child(self, name: str, absent: Any = None) -> Cells | None:
+        if (column := self.frame.get_column(name, default=None)) is None:
+            return None
+        if not column.dtype.is_object():
+            with suppress(pa.ArrowInvalid):
+                return Cells(pa.chunked_array(column))
+        return Cells(object_array(column.to_list()))
+
+    def documents(self, rows: Array) -> list[dict[str, Any]]:
+        return json_of(Cells(object_array(self.frame[rows].to_dicts())), np.arange(len(rows)))
 
 
 class DocumentTable(Table):
