@@ -32,7 +32,7 @@ _BOUNDS = tuple(f"{side}{form}" for form in _FORMS for side in ("upper", "lower"
 EXTENDED_NAMES = (*Stats.figure_names, *_SPREADS, *(f"std_{bound}" for bound in _BOUNDS))
 
 _MOMENT_SLOTS = {"n": Slot(), "centre": Slot(), "offset": Slot(), "squares": Slot()}
-"""The mean is `centre + offset`, in two parts so that it keeps its digits. `squares` sums the squared distances from it."""
+"""The mean is `centre + offset`, in two parts to keep its digits. `squares` sums the squared distances from it."""
 
 Sigma = Annotated[float, msgspec.Meta(ge=0)]
 
