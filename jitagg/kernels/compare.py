@@ -8,6 +8,9 @@ import numpy as np
 
 from jitagg.kernels.jit import Array, kernel, u64
 
+_SEARCHES = 512
+"""Binary searches that advance in step, so that none waits on its own loads."""
+
 
 @kernel
 def between(values: Array, low: Any, high: Any, out: Array) -> None:
@@ -27,13 +30,17 @@ def look_up(values: Array, base: int, table: Array, out: Array) -> None:
 @kernel
 def in_intervals(values: Array, lows: Array, highs: Array, out: Array) -> None:
     """Whether each value lies in one of some closed intervals, which are disjoint, in order, and at least one."""
-    for i in range(len(values)):
-        value, first, count = values[i], u64(0), u64(len(lows))
+    firsts = np.empty(_SEARCHES, np.uint64)
+    for start in range(0, len(values), _SEARCHES):
+        block, count = values[start : start + _SEARCHES], u64(len(lows))
+        firsts[:] = 0
         while count > u64(1):
             half = count >> u64(1)
-            first += half * u64(lows[first + half] <= value)
+            for i in range(len(block)):
+                firsts[i] += half * u64(lows[firsts[i] + half] <= block[i])
             count -= half
-        out[i] = (lows[first] <= value) & (value <= highs[first])
+        for i in range(len(block)):
+            out[u64(start + i)] = (lows[firsts[i]] <= block[i]) & (block[i] <= highs[firsts[i]])
 
 
 @kernel

@@ -29,7 +29,7 @@ def ordered_bits(bits: Any) -> Any:
 
 @kernel
 def float_extent(values: Array) -> tuple[float, float, int, int]:
-    """As `integer_extent`, with the number of NaNs before the descents. It compares bits, as floats do not vectorize."""
+    """As `integer_extent`, with the NaN count before the descents. It compares bits, as floats do not vectorize."""
     top = 0x7FF0000000000000  # infinity
     low, high, missing, descents = top, ordered_bits(top | -(1 << 63)), 0, 0
     for i in range(len(values)):

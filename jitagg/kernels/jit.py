@@ -31,7 +31,7 @@ _KERNELS = Path(__file__).parent
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 u64: Any = np.uint64
-"""Index with unsigned numbers: they spare Numba's test for negative indices. Mixed with signed ones they give floats."""
+"""Index with unsigned numbers: they spare the test for negative indices. Mixed with signed ones they give floats."""
 
 
 @functools.cache

@@ -31,7 +31,7 @@ def _stir(state: Any, word: Any) -> Any:
 
 @helper
 def signature(data: Array, start: Any, length: Any) -> Any:
-    """Never 0. Under eight bytes it is the string itself with its length; from there on, a hash with the top bit set."""
+    """Never 0. Under eight bytes it is the string itself with its length; from there, a hash with the top bit set."""
     if length < u64(8):
         return short_word(data, start, length) | (length + u64(1)) << u64(56)
     state, at, last = length, start, start + length - u64(8)
@@ -111,9 +111,10 @@ def rehash_strings(old: Array, slots: Array, bits: int) -> None:
     """Move every entry to a larger table."""
     shift, last = u64(64 - bits), u64((1 << bits) - 1)
     for entry in range(len(old) // 2):
-        if mark := old[2 * entry]:
+        mark = old[2 * entry]
+        if mark != 0:
             slot = _home(mark, shift)
-            while slots[slot * u64(2)]:
+            while slots[slot * u64(2)] != 0:
                 slot = (slot + u64(1)) & last
             slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] = mark, old[2 * entry + 1]
 

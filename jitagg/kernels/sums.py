@@ -114,7 +114,7 @@ def fold_lanes(lanes: Array, width: int, table: Array) -> None:
 
 @kernel
 def centre(ords: Array, values: Array, centres: Array, out: Array) -> None:
-    """Each value's distance from its bucket's first. Squares of these keep the variance that a large mean would drown."""
+    """Each value's distance from its bucket's first. Their squares keep the variance that a large mean would drown."""
     for i in range(len(ords)):
         if centres[ords[i]] != centres[ords[i]]:
             centres[ords[i]] = values[i]

@@ -42,9 +42,7 @@ def range_matcher(field: Field, reader: Reader, bounds: Bounds, default_zone: st
         needs_dates = bounds.format or bounds.zone or any(_DATE_MATH.match(str(end)) for end in ends)
         dated = reader.shard.dated(field) if needs_dates else field
         if dated is None:
-            raise JitaggError(
-                f"field [{field.name}] holds strings that are not ISO dates; map it as a [date] or a [keyword]"
-            )
+            raise JitaggError(f"field [{field.name}] does not hold ISO dates; map it as a [date] or a [keyword]")
         compared = dated
     column = reader.column(compared)
     return within(column, reader, [interval_of(column, reader, bounds._replace(zone=bounds.zone or default_zone))])

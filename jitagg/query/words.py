@@ -57,6 +57,8 @@ def forgiving(lenient: bool, find: Callable[[], Found]) -> Found:
 
 
 def find_words(field: Field, reader: Reader, value: Scalar, every: bool, zone: str | None = None) -> Found:
+    if field.type.kind == "boolean" and text_of(value) not in ("true", "false"):  # or a search for 1 would find these
+        raise JitaggError(f"field [{field.name}] is a boolean, so it matches only [true] or [false], not [{value}]")
     if field.type.kind != "text":
         return terms_matcher(field, reader, [value], zone)
     matchers = [terms_matcher(field, reader, [word]) for word in _words(value)]

@@ -14,7 +14,7 @@ from jitagg.common.validation import Json
 
 
 def plain(request: Any) -> Json:
-    """A copy made of dicts, lists and scalars, from JSON text, or from objects that may hold NumPy and pandas values."""
+    """A copy of dicts, lists and scalars, from JSON text, or from objects that may hold NumPy and pandas values."""
     try:
         if isinstance(request, str | bytes):
             return msgspec.json.decode(request)

@@ -36,7 +36,8 @@ class _Body(Options, rename={"from_": "from"}):
     unsupported = (
         "collapse", "derived", "docvalue_fields", "explain", "ext", "fields", "highlight", "indices_boost", "knn",
         "min_score", "pit", "rescore", "runtime_mappings", "script_fields", "search_after", "search_pipeline",
-        "seq_no_primary_term", "slice", "stored_fields", "suggest", "terminate_after", "timeout", "track_scores", "version",
+        "seq_no_primary_term", "slice", "stored_fields", "suggest", "terminate_after", "timeout", "track_scores",
+        "version",
     )  # fmt: skip
 
 

@@ -103,7 +103,8 @@ class Aggregation:
 
 
 _LACKING = (
-    "children", "diversified_sampler", "geohex_grid", "parent", "sampler", "significant_text", "variable_width_histogram",
+    "children", "diversified_sampler", "geohex_grid", "parent", "sampler", "significant_text",
+    "variable_width_histogram",
     # These exist in Elasticsearch only.
     "boxplot", "categorize_text", "cumulative_cardinality", "geo_line", "ip_prefix", "moving_percentiles", "normalize",
     "random_sampler", "rate", "string_stats", "t_test", "time_series",

@@ -55,7 +55,7 @@ class EdgeKeyer(ValueKeyer):
         return super().assign(block) if runs is None else iter([(block, runs)])
 
     def _runs(self, docs: Docs) -> Runs | None:
-        """The keys as runs, found with no visit to the documents: if they all share a bin, or their column is sorted."""
+        """The keys as runs, found with no visit to the documents: if they share a bin, or their column is sorted."""
         column = self.source.column
         extent = None if column is None else column.known_extent(docs, self._reader.workers)
         if column is None or extent is None or not extent.complete:

@@ -21,7 +21,7 @@ Accepts = Callable[[Values], Array]
 
 
 class Keyer:
-    """Thread-safe. A dense keyer has `labels`, and its keys count from 1, with 0 for none. Other keys are any 64 bits."""
+    """Thread-safe. A dense keyer has `labels`, and its keys count from 1, with 0 for none. Others are any 64 bits."""
 
     engine = "keys"
     type: FieldType | None = None

@@ -52,7 +52,7 @@ class Order:
         return sort_order([rows.owners, *self._ranks(self.criteria, rows, search)])
 
     def best(self, rows: Rows, owner_count: int, size: int, floor: int, search: Search) -> tuple[Rows, Array]:
-        """Each owner's first `size` buckets of at least `floor` documents, in order, and the documents that `size` cut."""
+        """Each owner's first `size` buckets of at least `floor` documents, in order, and the documents cut."""
         counts = np.ascontiguousarray(rows.state.slots[DOC_COUNT])
         first = self.criteria[0]
         if first.target == COUNT:

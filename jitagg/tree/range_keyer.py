@@ -20,7 +20,7 @@ from jitagg.tree.sources import Source
 
 
 class RangeKeyer(Keyer):
-    """Ranges that do not overlap share a layer, in which one pass finds each value's range. Key `k` is `bounds[k - 1]`."""
+    """Disjoint ranges share a layer, in which one pass finds each value's range. Key `k` is `bounds[k - 1]`."""
 
     engine = "edges"
 

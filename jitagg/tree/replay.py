@@ -18,7 +18,7 @@ from jitagg.tree.state import BUCKETS, Rows, State
 
 
 class Replay:
-    """Finds, in one shard, the documents of buckets that an earlier round kept. Their ordinals are their rows plus 1."""
+    """Finds, in one shard, the documents of buckets that an earlier round kept. An ordinal is its row plus 1."""
 
     def __init__(self, known: Rows, keyers: list[Keyer], binding: Binding) -> None:
         self.known, self._keyers = known, list(keyers)

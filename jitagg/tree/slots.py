@@ -119,7 +119,7 @@ def _in_one_type(
         in_ticks_of(array[where], type or target, target)
         for array, where, type in zip(arrays, used, types, strict=True)
     ]
-    dtype = common_dtype([entry for entry, type in zip(entries, types, strict=True) if type is not None])
+    dtype = common_dtype([entry for entry, type in zip(entries, types, strict=True) if type is not None] or entries)
     converted = [np.full(array.shape, slot.neutral(dtype), dtype) for array in arrays]
     for array, where, entry in zip(converted, used, entries, strict=True):
         array[where] = entry

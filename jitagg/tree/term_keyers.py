@@ -142,7 +142,7 @@ class OffsetKeyer(_CountedKeyer):
 
 
 class InternedKeyer(ValueKeyer):
-    """Strings whose dictionary changes from batch to batch, as a script's may. One table numbers them for all slices."""
+    """Strings whose dictionary changes from batch to batch, as a script's may. A table numbers them for all slices."""
 
     engine = "map"
 

@@ -16,7 +16,7 @@ from jitagg.segments.formats import check_format
 from jitagg.segments.geo import parse_point
 from jitagg.segments.literals import parse_literal
 from jitagg.segments.reader import Reader
-from jitagg.segments.types import DOUBLE, KEYWORD, NUMERIC, FieldType, Kind
+from jitagg.segments.types import BOOLEAN, DOUBLE, KEYWORD, LONG, NUMERIC, FieldType, Kind
 from jitagg.tree.sources import ColumnSource, FilledSource, ScriptSource, Source
 
 ValueType = Literal[
@@ -25,7 +25,8 @@ ValueType = Literal[
 ]  # fmt: skip
 _KINDS: dict[str, Kind] = {
     "string": "keyword", "date": "date", "boolean": "boolean", "ip": "ip", "geo_point": "geo_point",
-    "geopoint": "geo_point", "long": "long", "integer": "long", "short": "long", "byte": "long", "unsigned_long": "long",
+    "geopoint": "geo_point", "long": "long", "integer": "long", "short": "long", "byte": "long",
+    "unsigned_long": "long",
 }  # fmt: skip
 
 
@@ -98,7 +99,7 @@ def resolve(
     if options.script is not None and (options.field is None or source.type is not None):
         source = _scripted(options.script, source, reader, assumed)
     if options.missing is not None:
-        type = source.type or assumed or KEYWORD
+        type = source.type or _type_elsewhere(options, reader, accepts) or assumed or _type_of(options.missing)
         source = FilledSource(source, type, _filler(options, type, reader, zone))
     if options.format is not None and source.type is not None:
         check_format(source.type, options.format)
@@ -115,6 +116,16 @@ def _scripted(spec: ScriptSpec | str, inner: Source, reader: Reader, assumed: Fi
     if assumed.kind in ("ip", "geo_point") or (script.type.kind == "keyword" and assumed.kind != "keyword"):
         raise JitaggError(f"the script gives a {script.type.kind}, but this aggregation needs a {assumed.kind}")
     return ScriptSource(script, assumed, None if sample is None else inner)
+
+
+def _type_elsewhere(options: ValuesOptions, reader: Reader, accepts: Collection[Kind]) -> FieldType | None:
+    """The type in a sibling shard of a field that has no values in this one."""
+    fields = (shard.field(options.field) for shard in reader.siblings if options.field and options.script is None)
+    return next((field.type for field in fields if field is not None and field.type.kind in accepts), None)
+
+
+def _type_of(literal: Json) -> FieldType:
+    return {bool: BOOLEAN, int: LONG, float: DOUBLE}.get(type(literal), KEYWORD)
 
 
 def _filler(options: ValuesOptions, type: FieldType, reader: Reader, zone: str | None) -> Any:

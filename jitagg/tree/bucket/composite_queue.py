@@ -115,7 +115,7 @@ class PageQueue(Collector):
 
 
 class _Bounded(BucketCollector):
-    """Compares keys a level at a time. Only the documents whose ordinal is that of a bound's prefix still tie with it."""
+    """Compares keys a level at a time. Only documents whose ordinal is that of a bound's prefix still tie with it."""
 
     def __init__(
         self, levels: list[Level], after: Key | None, ceiling: Key | None, contents: Contents, memory: Memory

@@ -26,7 +26,7 @@ _CACHED_BUCKETS = 1 << 18  # with more, even a sum misses the cache at every doc
 
 
 class TopTerms(MultiBucket):
-    """Its options have `size`, `shard_size`, `order`, both minimum counts, `collect_mode` and `show_term_doc_count_error`."""
+    """Its options are those of `terms` that concern size, order, counts, errors and the collect mode."""
 
     owner_slots = {name: Slot(np.int64) for name in (OTHER, ERROR, _SHARDS, _UNBOUNDED)}
     bucket_slots = {DOC_COUNT: Slot(np.int64), _SENT_ERROR: Slot(np.int64)}

@@ -1,0 +1,131 @@
+"""How the tree runs a request, as its profile and its guards show."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import jitagg
+from tests.helpers import agg, answer, counts, debug, search
+
+ROWS = 300_000
+
+
+@pytest.fixture(scope="module")
+def log():
+    rng = np.random.default_rng(0)
+    urls = np.array([f"/items/{n}/view" for n in range(60_000)], object)
+    return pd.DataFrame(
+        {
+            "few": np.array(list("abcd"), object)[rng.integers(0, 4, ROWS)],
+            "url": urls[rng.integers(0, len(urls), ROWS) // rng.integers(1, 4, ROWS)],
+            "user": rng.integers(0, 2**60, 90_000)[rng.integers(0, 90_000, ROWS)],
+            "row": np.arange(ROWS),
+            "v": rng.random(ROWS),
+        }
+    )
+
+
+def top(series, size):
+    return list(series.value_counts().sort_index().sort_values(ascending=False, kind="stable").head(size).items())
+
+
+def test_the_upper_bound_sizes_state_and_picks_the_ordinals(log):
+    inner = {"url": agg("terms", "url", {"m": agg("avg", "v")}, collect_mode="depth_first")}
+
+    def profile_under(parent, **options):
+        response = search(log, {"out": agg(*parent, inner, **options)}, profile=True)
+        return debug(response, 0, 0), debug(response, 0, 0, 0)
+
+    width = log.url.nunique()
+    (alone, alone_avg), (fourfold, fourfold_avg) = profile_under(("missing", "v")), profile_under(("terms", "few"))
+    many, many_avg = profile_under(("terms", "user"), execution_hint="map", collect_mode="depth_first")
+    assert [entry["upper_bound"] for entry in (alone, fourfold, many)] == ["ONE", "4", "MANY"]
+    assert [entry["engine"] for entry in (alone, fourfold, many)] == ["global_ordinals/dense"] * 2 + [
+        "global_ordinals/hashed"
+    ]
+    assert [entry["upper_bound"] for entry in (alone_avg, fourfold_avg, many_avg)] == [
+        str(width),
+        str(4 * width),
+        "MANY",
+    ]
+    assert fourfold_avg["bytes"] == pytest.approx(4 * alone_avg["bytes"], rel=0.01)
+
+
+@pytest.mark.parametrize("field", ["url", "user"])
+def test_a_tight_filter_on_many_keys_builds_no_ordinals(log, field):
+    index, request = jitagg.Index(log), {"profile": True, "aggs": {"out": agg("terms", field)}}
+    for query, rows, engine in [
+        ({"range": {"v": {"lt": 0.01}}}, log.v < 0.01, "map"),
+        ({"match_all": {}}, log.v < 2, "global_ordinals"),
+    ]:
+        response = index.search(request | {"query": query})
+        assert debug(response)["engine"].startswith(engine)
+        assert counts(response["aggregations"]["out"]) == top(log[field][rows], 10)
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+@pytest.mark.parametrize("outer", ["url", "user"])
+def test_costly_children_wait_for_the_chosen_buckets(log, outer, shards):
+    sub = {"few": agg("terms", "few", {"m": agg("sum", "v")}, size=1)}
+    response = search(log, {"out": agg("terms", outer, sub, size=3)}, (shards, 50_000, 2), profile=True)
+    assert (debug(response)["collect_mode"], debug(response, 0, 0)["upper_bound"]) == ("breadth_first", "3")
+    assert counts(response["aggregations"]["out"]) == top(log[outer], 3)
+    for row in response.to_frame().itertuples():
+        members = log[log[outer] == row.out]
+        assert [(row.few, row.doc_count)] == top(members.few, 1)
+        assert row.m == pytest.approx(members.v[members.few == row.few].sum())
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_one_shot_strings_equal_pandas_with_and_without_a_filter(log, threads):
+    frame = pd.concat([log[:100_001], log[100_001:]]).assign(url=lambda df: df.url.where(df.v > 0.1))
+    for query, rows in [({"match_all": {}}, frame.v < 2), ({"range": {"v": {"lt": 0.5}}}, frame.v < 0.5)]:
+        request = {"query": query, "aggs": {"url": agg("terms", "url", size=10**6, order={"_key": "asc"})}}
+        got = frame.jitagg.search(request, threads=threads).to_frame()
+        assert list(zip(got.url, got.doc_count, strict=True)) == sorted(frame.url[rows].value_counts().items())
+
+
+def test_max_buckets_trips_before_the_gaps_are_made():
+    frame = pd.DataFrame({"v": [0, 1e15]})
+    with pytest.raises(jitagg.TooManyBucketsError, match="max_buckets"):
+        answer(frame, agg("histogram", "v", interval=1))
+    with pytest.raises(jitagg.CircuitBreakingError):
+        answer(frame, agg("histogram", "v", interval=1), max_buckets=None)
+    assert counts(answer(frame, agg("histogram", "v", interval=1, min_doc_count=1))) == [(0, 1), (1e15, 1)]
+
+
+def test_the_breaker_refuses_and_the_index_still_works(log):
+    index, request = jitagg.Index(log), {"aggs": {"out": agg("terms", "user")}}
+    with pytest.raises(jitagg.CircuitBreakingError, match="memory_limit") as refusal:
+        index.search(request, memory_limit=100_000)
+    assert refusal.value.type == "circuit_breaking_exception"
+    assert counts(index.search(request)["aggregations"]["out"]) == top(log.user, 10)
+
+
+@pytest.mark.parametrize("order", ["asc", "desc"])
+def test_a_page_of_millions_of_groups_needs_little_memory(order):
+    rows = 5_000_000
+    frame = pd.DataFrame({"a": np.arange(rows) // 2 * 1000, "b": np.arange(rows) % 2})
+    sources = [{"a": agg("terms", "a", order=order)}, {"b": agg("terms", "b")}]
+    request = {"aggs": {"page": agg("composite", sub={"s": agg("sum", "a")}, size=1000, sources=sources)}}
+    got = frame.jitagg.search(request, memory_limit=16 << 20).to_frame()
+    want = (frame[:1000] if order == "asc" else frame[-1000:]).sort_values(["a", "b"], ascending=[order == "asc", True])
+    assert got[["a", "b", "s"]].to_numpy().tolist() == want[["a", "b", "a"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("aggs", "message"),
+    [
+        ({"a": {"trems": {"field": "g"}}}, r"aggs\.a: unknown aggregation \[trems\]; did you mean \[terms\]"),
+        ({"a": agg("terms", "g", sise=3)}, r"aggs\.a\.terms: unknown option \[sise\]; did you mean \[size\]"),
+        (
+            {"a": agg("terms", "g", {"b": agg("avg", "prize")})},
+            r"aggs\.a\.aggs\.b\.avg: unknown field \[prize\].*\[price\]",
+        ),
+        ({"a": agg("terms", "g", size=0)}, r"aggs\.a\.terms\.size: Expected `int` >= 1"),
+        ({"a": agg("avg", "g")}, r"field \[g\] is of type \[keyword\]"),
+    ],
+)
+def test_a_refusal_gives_the_path_the_cause_and_the_nearest_name(aggs, message):
+    with pytest.raises(jitagg.JitaggError, match=message):
+        search(pd.DataFrame({"g": ["x"], "price": [1]}), aggs)
