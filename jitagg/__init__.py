@@ -9,14 +9,18 @@ from jitagg.common.errors import (
     UnsupportedError,
 )
 from jitagg.index import Index
+from jitagg.partials import Partial, merge, reduce
 from jitagg.results.response import Response
 
 __all__ = [
     "CircuitBreakingError",
     "Index",
     "JitaggError",
+    "Partial",
     "Response",
     "SearchTimeoutError",
     "TooManyBucketsError",
     "UnsupportedError",
+    "merge",
+    "reduce",
 ]

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import pandas as pd
+
+from jitagg.agg import Aggregates
 from jitagg.common.errors import JitaggError
 from jitagg.common.validation import Json, Positive, validate
 from jitagg.common.workers import Workers
+from jitagg.partials import Partial, collect_partial
+from jitagg.results.display import index_html, index_text
 from jitagg.results.response import Response
+from jitagg.scan import scan_pages
 from jitagg.search.coordinator import search
 from jitagg.search.options import read_options
 from jitagg.search.plain import plain
@@ -20,7 +26,7 @@ from jitagg.segments.shard import Shard, make_shards
 MAX_SHARDS = 100_000
 
 
-class Index:
+class Index(Aggregates):
     """A snapshot of some data, whose columns are encoded when first used. Many threads may search it at once.
 
     `data` is a pandas DataFrame, anything with the Arrow stream interface, or a list of JSON documents. Field types
@@ -29,7 +35,7 @@ class Index:
     """
 
     def __init__(self, data: Any, *, mappings: Json = None, shards: int = 1, segment_size: int = SEGMENT_SIZE) -> None:
-        split = validate(plain(shards), Positive, "shards")  # type: ignore[arg-type]
+        split = validate(plain(shards), Positive, "shards")
         if split > MAX_SHARDS:
             raise JitaggError(f"an index may have at most {MAX_SHARDS:,} shards")
         self._shards = make_shards([data], mappings, _segment_size(segment_size), split=split, reused=True)
@@ -63,6 +69,23 @@ class Index:
         """Run a request: a dict, JSON text, or an object with `to_dict()`. See docs/reference.md for the options."""
         return Response(search(self._shards, Request(request), read_options(options)))
 
+    def scan(self, request: Any, *, progress: bool = False, **options: Any) -> Iterator[pd.DataFrame]:
+        """Every page of a `composite` request, as frames. `progress` shows a bar."""
+        return scan_pages(self._shards, request, options, progress)
+
+    def partial(self, request: Any, **options: Any) -> Partial:
+        """The shards' half of a search, for `jitagg.merge` and `jitagg.reduce`."""
+        return collect_partial(self._shards, request, options)
+
+    def __repr__(self) -> str:
+        return index_text(self._shards)
+
+    def _repr_html_(self) -> str:
+        return index_html(self._shards)
+
+    def _shards_to_search(self) -> Sequence[Shard]:
+        return self._shards
+
 
 def _segment_size(given: int) -> int:
-    return min(validate(plain(given), Positive, "segment_size"), SEGMENT_SIZE)  # type: ignore[arg-type]
+    return min(validate(plain(given), Positive, "segment_size"), SEGMENT_SIZE)

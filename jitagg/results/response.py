@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from jitagg.results.display import response_html, response_text
 from jitagg.results.frames import tidy_frame
+from jitagg.results.plots import plot
 from jitagg.search.coordinator import Outcome
 from jitagg.search.request import POST_FILTER
 from jitagg.tree.answer import Answer
@@ -20,14 +22,14 @@ class Response(Mapping[str, Any]):
 
     def __init__(self, outcome: Outcome) -> None:
         self._outcome, root = outcome, outcome.answer
-        self._hits = root.children.get(POST_FILTER, root)
+        self._total = int(root.children.get(POST_FILTER, root).stats[DOC_COUNT].data[0])
         visible = {name: child for name, child in root.children.items() if not name.startswith("[")}
         self._answer = Answer(root.node, 1, children=visible)
         self._json: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The response as OpenSearch would send it: a new copy at each call."""
-        outcome, total = self._outcome, int(self._hits.stats[DOC_COUNT].data[0])
+        outcome, total = self._outcome, self._total
         response: dict[str, Any] = {
             "took": round(outcome.seconds * 1000),
             "timed_out": False,
@@ -47,6 +49,16 @@ class Response(Mapping[str, Any]):
         `path`, such as `"a"` or `"a>b"`, picks among sibling bucket aggregations. `depth` stops after so many levels.
         """
         return tidy_frame(self._answer, path, depth)
+
+    def plot(self, metric: str | None = None, ax: Any = None) -> Any:
+        """Draw a metric, or the counts, with matplotlib. The chart's kind follows the buckets. It returns the axes."""
+        return plot(self._answer, metric, ax)
+
+    def __repr__(self) -> str:
+        return response_text(self._answer, self._total, self._outcome)
+
+    def _repr_html_(self) -> str:
+        return response_html(self._answer, self._total, self._outcome)
 
     def __getitem__(self, name: str) -> Any:
         return self._as_json()[name]
