@@ -32,6 +32,8 @@ class Aggregation:
     has_children: ClassVar[bool] = False
     is_light: ClassVar[bool] = False
     """A few words of state per bucket, so not worth a second round to spare."""
+    is_extension: ClassVar[bool] = False
+    """A cluster would refuse it."""
 
     def __init__(self, name: str, body: Json, path: str) -> None:
         self.name, self.path = name, path
@@ -68,6 +70,10 @@ class Aggregation:
 
     def prune(self, state: State, scope: Scope, search: Search) -> State:
         """Without the buckets that cannot reach the response, given that the state covers `scope`."""
+        return state
+
+    def detach(self, state: State) -> State:
+        """The state with no reference to its shards, so that it can leave the process."""
         return state
 
     def finish(self, state: State, search: Search) -> Answer:

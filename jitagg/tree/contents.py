@@ -112,6 +112,16 @@ class Bucket(Aggregation):
                     pruned.children[child.name] = child.prune(contents.children[child.name], scope, search)
         return pruned
 
+    def detach(self, state: State) -> State:
+        state = copy.copy(state)
+        contents = copy.copy(self.contents_of(state))
+        held = contents.children
+        contents.children = {node.name: node.detach(held[node.name]) for node in self.children if node.name in held}
+        if BUCKETS not in state.tables:
+            return contents
+        state.tables = state.tables | {BUCKETS: state.tables[BUCKETS].holding(contents)}
+        return state
+
     def finish_contents(self, contents: State, search: Search) -> Answer:
         counts = Values(LONG, contents.slots[DOC_COUNT].astype(np.int64, copy=False))
         answer = Answer(self, contents.size, {DOC_COUNT: counts})
