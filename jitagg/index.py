@@ -19,6 +19,7 @@ from jitagg.search.coordinator import search
 from jitagg.search.options import read_options
 from jitagg.search.plain import plain
 from jitagg.search.request import Request
+from jitagg.search.star_tree.building import plant_star_trees
 from jitagg.segments.docs import SEGMENT_SIZE
 from jitagg.segments.reader import Reader
 from jitagg.segments.shard import Shard, make_shards
@@ -31,14 +32,25 @@ class Index(Aggregates):
 
     `data` is a pandas DataFrame, anything with the Arrow stream interface, or a list of JSON documents. Field types
     come from dtypes, or from `mappings` in OpenSearch's form. `shards` splits the rows contiguously, and each shard is
-    collected in segments of `segment_size` rows, at most the default.
+    collected in segments of `segment_size` rows, at most the default. `star_tree` names `dimensions` and `metrics` to
+    precompute, as docs/shortcuts.md describes.
     """
 
-    def __init__(self, data: Any, *, mappings: Json = None, shards: int = 1, segment_size: int = SEGMENT_SIZE) -> None:
+    def __init__(
+        self,
+        data: Any,
+        *,
+        mappings: Json = None,
+        shards: int = 1,
+        segment_size: int = SEGMENT_SIZE,
+        star_tree: Json = None,
+    ) -> None:
         split = validate(plain(shards), Positive, "shards")
         if split > MAX_SHARDS:
             raise JitaggError(f"an index may have at most {MAX_SHARDS:,} shards")
         self._shards = make_shards([data], mappings, _segment_size(segment_size), split=split, reused=True)
+        if star_tree is not None:
+            plant_star_trees(self._shards, star_tree)
 
     @classmethod
     def from_shards(cls, parts: Iterable[Any], *, mappings: Json = None, segment_size: int = SEGMENT_SIZE) -> Index:

@@ -35,3 +35,14 @@ def debug(response, *positions):
     for position in positions or [0]:
         node = node["children"][position]
     return node["debug"]
+
+
+def assert_close(got, want, context=None):
+    """Equal JSON, but for the rounding of doubles."""
+    if isinstance(want, dict | list):
+        assert type(got) is type(want), context
+        assert (list(got) == list(want)) if isinstance(want, dict) else (len(got) == len(want)), context
+        for key in want if isinstance(want, dict) else range(len(want)):
+            assert_close(got[key], want[key], context)
+    else:
+        assert got == want or got == pytest.approx(want, rel=1e-9), context

@@ -6,8 +6,8 @@ from jitagg.kernels.jit import Array, helper, kernel
 
 
 @helper
-def _sort(values: Array, start: int, stop: int) -> None:
-    """Shell sort: insertion sort on the usual short list, yet far from quadratic on a list of millions."""
+def shell_sort(values: Array, start: int, stop: int) -> None:
+    """Insertion sort on the usual short list, yet far from quadratic on a list of millions."""
     gap = 1
     while 9 * gap < stop - start:
         gap = gap * 9 // 4 + 1
@@ -27,7 +27,7 @@ def sort_lists(values: Array, offsets: Array, distinct: bool) -> int:
     kept = start = 0
     for doc in range(len(offsets) - 1):
         stop, first = offsets[doc + 1], kept
-        _sort(values, start, stop)
+        shell_sort(values, start, stop)
         for i in range(start, stop):
             if not distinct or kept == first or values[i] != values[kept - 1]:
                 values[kept] = values[i]
@@ -42,7 +42,7 @@ def mark_distinct(entries: Array, keys: Array, distinct: Array) -> None:
     start = 0
     for stop in range(1, len(entries) + 1):
         if stop == len(entries) or entries[stop] != entries[start]:
-            _sort(keys, start, stop)
+            shell_sort(keys, start, stop)
             for i in range(start, stop):
                 distinct[i] = i == start or keys[i] != keys[i - 1]
             start = stop

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -114,16 +115,11 @@ class Coordinator:
 
     def _wave(self, shards: list[ShardSearch], round: Round, known: State | None) -> list[State]:
         """Each shard's state, merged in slice order so that the same layout always gives the same answer."""
-        tasks = [
-            (shard, factory, n)
-            for shard in shards
-            for factory in [shard.bind(round, known)]
-            for n in range(shard.slices)
-        ]
+        work = [shard.slices(round, known) for shard in shards]
         rows = sum(shard.reader.space.size for shard in shards)
-        slices = self._workers.map(lambda task: task[0].collect(*task[1:]), tasks, rows)
-        states = (state for state, _ in slices)
-        return [self._merge(list(itertools.islice(states, shard.slices))) for shard in shards]
+        done = self._workers.map(operator.call, list(itertools.chain.from_iterable(work)), rows)
+        states = (state for state, _ in done)
+        return [self._merge(list(itertools.islice(states, len(slices)))) for slices in work]
 
     def _merge(self, states: list[State]) -> State:
         return states[0] if len(states) == 1 else self._root.merge(states, [None] * len(states), 1, self.search.breaker)

@@ -64,9 +64,11 @@ class Column:
         return np.ones(len(docs), np.int64) if present is None else present.astype(np.int64)
 
     def is_segment(self, docs: Docs) -> bool:
-        """Whether the documents are one whole segment of a single-valued column, for which figures can be looked up."""
-        whole = docs.picks is None and docs.stop == min(docs.start + self.segment_size, len(self.values))
-        return whole and self.offsets is None and docs.start % self.segment_size == 0
+        """Whether the documents are one whole segment of a single-valued column, or all: their figures are kept."""
+        if docs.picks is not None or self.offsets is not None or docs.start % self.segment_size:
+            return False
+        size = len(self.values.data)
+        return docs.stop == min(docs.start + self.segment_size, size) or docs.stop - docs.start == size
 
     def extent(self, workers: Workers) -> Extent:
         """The extent of the whole column."""
@@ -76,6 +78,8 @@ class Column:
         """An extent that covers these documents' values, or None where finding it would cost more than it saves."""
         if not self.reused and self.structures.peek("extents") is None:
             return None
+        if self.offsets is None and docs.stop - docs.start == len(self.values):
+            return self.extent(workers)
         start, stop = (docs.start, docs.stop) if self.offsets is None else self.offsets[[docs.start, docs.stop]]
         extents = self._segment_extents(workers)[start // self.segment_size : -(-stop // self.segment_size)]
         extent = _joined(extents)

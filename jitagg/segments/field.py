@@ -27,6 +27,8 @@ class Space:
     parent: Space | None = None
     offsets: Array | None = None
     """For a nested path: document `i` of the parent space holds documents `offsets[i]` up to `offsets[i + 1]`."""
+    star_tree: Any = None
+    """What the search layer has precomputed of these documents."""
 
     def segments(self) -> list[Docs]:
         step = self.segment_size
@@ -87,6 +89,12 @@ class Field:
     def column_of(self, matches: Sequence[Docs], workers: Workers) -> Column:
         """A throw-away column of plain strings that is right for the given documents only."""
         return encode_only(self.stored().values, matches, self.type, self.space.segment_size, workers)
+
+    def holding(self, column: Column, space: Space) -> Field:
+        """A field like this one, in another space, whose column is already built."""
+        field = Field(self.name, self.type, space, self._read, reused=True, inferred=self.inferred)
+        field._once.get("column", lambda: column)
+        return field
 
     def derived(self, name: str, build: Callable[[], Any]) -> Any:
         """Something built from this field once, such as its strings read as dates."""

@@ -10,6 +10,7 @@ from jitagg.kernels.bins import count_edges, even_bins, index_edges, search_edge
 from jitagg.kernels.jit import Array
 from jitagg.segments.docs import Docs
 from jitagg.segments.reader import Reader
+from jitagg.segments.runs import ROWS_PER_RUN, bin_runs
 from jitagg.segments.terms import code_dtype
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block, Ordinals, Runs
@@ -18,7 +19,6 @@ from jitagg.tree.sources import Source
 
 _FEW_EDGES = 24  # up to here, trying every edge in vector registers beats a look-up
 _CELLS_PER_EDGE = 2
-_ROWS_PER_RUN = 16  # shorter runs cost more to find than their documents do to visit
 
 
 class EdgeKeyer(ValueKeyer):
@@ -50,26 +50,16 @@ class EdgeKeyer(ValueKeyer):
             count_edges(values.data, self._edges, width, out)
         return out
 
-    def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
-        runs = self._runs(block.docs) if isinstance(block.owners, Runs) and self._reader.shortcuts else None
-        return super().assign(block) if runs is None else iter([(block, runs)])
-
-    def _runs(self, docs: Docs) -> Runs | None:
-        """The keys as runs, found with no visit to the documents: if they share a bin, or their column is sorted."""
+    def looks_up(self, docs: Docs) -> bool:
         column = self.source.column
         extent = None if column is None else column.known_extent(docs, self._reader.workers)
-        if column is None or extent is None or not extent.complete:
-            return None
-        bounds = np.array([extent.low, extent.high], self._edges.dtype)
-        first, last = self._edges.searchsorted(bounds, "right").tolist()
-        if first != last and (not extent.ascending or (last - first) * _ROWS_PER_RUN > len(docs)):
-            return None
-        ends = np.full(last - first + 1, len(docs))
-        if first != last:
-            data = column.values.data[docs.start : docs.stop]
-            cuts = data.searchsorted(self._edges[first:last].astype(data.dtype))
-            ends[:-1] = cuts if docs.picks is None else docs.picks.searchsorted(cuts.astype(np.uint32))
-        keys = np.arange(first, last + 1, dtype=np.uint32)
-        if last > len(self.labels):
-            keys[-1] = 0
-        return Runs(ends, keys)
+        return extent is not None and extent.ascending and len(self._edges) * ROWS_PER_RUN <= len(docs)
+
+    def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
+        column, runs = self.source.column, None
+        if column is not None and isinstance(block.owners, Runs) and self._reader.shortcuts:
+            runs = bin_runs(column, block.docs, self._edges, self._reader.workers)
+        if runs is None:
+            return super().assign(block)
+        ends, bins = runs
+        return iter([(block, Runs(ends, bins * (bins <= len(self.labels))))])

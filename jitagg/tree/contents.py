@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
@@ -22,7 +23,7 @@ from jitagg.tree.context import Binding, Search
 from jitagg.tree.rendering import Objects, objects, put, to_json
 from jitagg.tree.slots import Move, Slot, merge_slots
 from jitagg.tree.state import BUCKETS, DOC_COUNT, Scope, State
-from jitagg.tree.tally import Counter
+from jitagg.tree.tally import Counter, WeightedCounter
 
 
 class Contents(Collector):
@@ -35,7 +36,10 @@ class Contents(Collector):
                 self._children[node] = factory(Memory(memory.breaker))
         self._counting_child = next((child for child in self._children.values() if child.counts_documents), None)
         counted = self._counting_child is not None or binding.known is not None
-        self.counter = None if counted else Counter(memory, binding.bound)
+        self.counter: Counter | WeightedCounter | None = None
+        if not counted:
+            cells, bound = binding.cells, binding.bound
+            self.counter = Counter(memory, bound) if cells is None else WeightedCounter(memory, bound, cells.counts)
         self._check = binding.reader.workers.check
 
     @property
@@ -89,8 +93,9 @@ class Bucket(Aggregation):
         factories = {}
         for child in children:
             place = binding if known is None else binding.below(binding.bound, known.children.get(child.name))
+            bind = child.bind if binding.cells is None else functools.partial(binding.cells.bind, child)
             with located(child.path):
-                factories[child] = child.bind(place) if binding.profile is None else binding.profile.bind(child, place)
+                factories[child] = bind(place) if binding.profile is None else binding.profile.bind(child, bind, place)
         return lambda memory: Contents(memory, binding, factories)
 
     def merge_contents(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:

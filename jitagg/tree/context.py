@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from jitagg.common.errors import TooManyBucketsError
 from jitagg.common.memory import Breaker
@@ -15,6 +15,7 @@ from jitagg.tree.state import Scope, State
 
 if TYPE_CHECKING:
     from jitagg.tree.aggregation import Aggregation
+    from jitagg.tree.cells import Cells
     from jitagg.tree.profile import Profile
 
 
@@ -50,6 +51,14 @@ class Round:
     """Whether a node leaves its children for a later round. The first shard decides for all."""
 
 
+class Stretch(NamedTuple):
+    """The documents that match, where they are known to be adjacent, over several segments."""
+
+    docs: Docs
+    looked_up: set[Aggregation]
+    """The nodes that need visit none of them. If all at the top are such, the stretch comes as one block."""
+
+
 @dataclass(slots=True)
 class Binding:
     """A node's place in one shard's tree."""
@@ -65,11 +74,15 @@ class Binding:
     known: State | None = None
     """What earlier rounds found for this node; it is then collected only for the sake of its descendants."""
     may_defer: bool = True
+    cells: Cells | None = None
+    """Set if the documents are a star-tree's cells."""
+    stretch: Stretch | None = None
 
     def below(self, bound: CardinalityUpperBound, known: State | None = None) -> Binding:
         return Binding(
-            self.search, self.round, self.reader, self.slices, self.matches, self.profile, bound, known, self.may_defer
-        )
+            self.search, self.round, self.reader, self.slices, self.matches, self.profile, bound, known, self.may_defer,
+            self.cells,
+        )  # fmt: skip
 
     @property
     def docs_per_slice(self) -> int:

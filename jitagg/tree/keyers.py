@@ -50,6 +50,10 @@ class Keyer:
         """How many of the documents have each dense key, 0 included, if that can be looked up."""
         return None
 
+    def looks_up(self, docs: Docs) -> bool:
+        """Whether a stretch of many segments can be counted in one step, by `frequencies` or as runs."""
+        return False
+
 
 class NoKeys(Keyer):
     """For a field with no values."""

@@ -14,12 +14,13 @@ from jitagg.query import ALL, Matcher
 from jitagg.segments.docs import Docs
 from jitagg.segments.formats import format_values
 from jitagg.segments.values import Values
+from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.block import Block
 from jitagg.tree.bound import MANY, ONE, CardinalityUpperBound
 from jitagg.tree.bucket_collector import BucketCollector
 from jitagg.tree.collector import Factory
-from jitagg.tree.contents import Bucket, Contents
+from jitagg.tree.contents import Bucket
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.grouping import merge_rows
 from jitagg.tree.keyers import Keyer
@@ -59,6 +60,9 @@ class MultiBucket(Bucket):
             return lambda memory: ReplayCollector(replay, contents(memory))
         deferred = self._is_deferred(binding, keyers)
         dense, bound = self.plan_ordinals(binding, keyers, children=bool(self.children) and not deferred)
+        stretch, counts_only = binding.stretch, deferred or not self.children
+        if stretch is not None and counts_only and dense == [True] and keyers[0].looks_up(stretch.docs):
+            stretch.looked_up.add(self)
         below = binding.below(bound)
         below.may_defer &= self.keeps_keys
         contents = self.bind_contents(below, [] if deferred else None)
@@ -71,14 +75,17 @@ class MultiBucket(Bucket):
         """What the reduce must know of the shard, whatever the query and the owner."""
         return {}
 
-    def counted_everywhere(self, keyers: list[Keyer], binding: Binding, matcher: Matcher = ALL) -> Rows:
-        """The buckets, with counts only, of all the shard's documents that `matcher` accepts."""
+    def counted_everywhere(
+        self, keyers: list[Keyer], binding: Binding, matcher: Matcher = ALL, children: Sequence[Aggregation] = ()
+    ) -> Rows:
+        """The buckets, with counts and the given children only, of all the shard's documents that `matcher` accepts."""
         top, space = binding.below(ONE), binding.reader.space
-        dense, bound = self.plan_ordinals(top, keyers, children=False)
+        dense, bound = self.plan_ordinals(top, keyers, children=bool(children))
+        contents = self.bind_contents(top.below(bound), children)
 
         def count(segments: Sequence[Docs]) -> State:
             memory = Memory(binding.search.breaker)
-            collector = BucketCollector(keyers, dense, Contents(memory, top.below(bound), {}), memory, {})
+            collector = BucketCollector(keyers, dense, contents(memory), memory, {})
             for segment in segments:
                 if len(docs := matcher.narrow(segment)):
                     collector.collect(Block.top(docs, segment))

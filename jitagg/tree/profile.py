@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -32,11 +33,15 @@ class Profile:
 
     def __init__(self) -> None:
         self.entries: dict[Aggregation, _Entry] = {}
+        self.shortcuts: set[str] = set()
+        """Those that served the whole shard."""
+        self.declined: str | None = None
+        """Why the shard's star-tree did not."""
 
-    def bind(self, node: Aggregation, binding: Binding) -> Factory:
+    def bind(self, node: Aggregation, bind: Callable[[Binding], Factory], binding: Binding) -> Factory:
         entry = self.entries.setdefault(node, _Entry(str(binding.bound)))
         start = time.perf_counter_ns()
-        factory = node.bind(binding)
+        factory = bind(binding)
         entry.nanos["initialize"] += time.perf_counter_ns() - start
 
         def timed(memory: Memory) -> Collector:
@@ -62,9 +67,10 @@ class Profile:
             "breakdown": {phase: nanos[phase] for phase in ("initialize", "collect", "build_aggregation")},
             "debug": {
                 "engine": ", ".join(engines),
-                "shortcuts": sorted({shortcut for run in entry.runs for shortcut in run.shortcuts}),
+                "shortcuts": sorted(self.shortcuts.union(*(run.shortcuts for run in entry.runs))),
                 "upper_bound": entry.bound,
                 "bytes": sum(run.bytes for run in entry.runs),
+                **({"declined": self.declined} if self.declined else {}),
                 **entry.debug,
             },
             "children": self.describe(node.children),

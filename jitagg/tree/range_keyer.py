@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jitagg.kernels.jit import Array
+from jitagg.segments.docs import Docs
 from jitagg.segments.reader import Reader
 from jitagg.segments.terms import code_dtype
 from jitagg.segments.types import LONG
@@ -46,6 +47,9 @@ class RangeKeyer(Keyer):
         keyer = EdgeKeyer(source, edges, Values(LONG, np.arange(len(keys))), reader)
         in_order = keys == tuple(range(1, len(keys) + 1))
         return keyer, None if in_order else np.array((0, *keys), code_dtype(max(keys)))
+
+    def looks_up(self, docs: Docs) -> bool:
+        return all(keyer.looks_up(docs) for keyer, _ in self._layers)
 
     def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
         for keyer, recoding in self._layers:

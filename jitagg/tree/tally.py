@@ -6,7 +6,7 @@ import numpy as np
 
 from jitagg.common.memory import Memory
 from jitagg.kernels.jit import Array
-from jitagg.kernels.sums import LANES, Adder, count, fold_lanes
+from jitagg.kernels.sums import LANES, Adder, add_narrow, count, fold_lanes
 from jitagg.tree.block import Block, Runs
 from jitagg.tree.bound import CardinalityUpperBound
 
@@ -57,3 +57,14 @@ class Counter(Tally):
             self.reserve(block.owner_count)[owners.ords[0], 0] += len(block)
         else:
             self.add(block, np.empty(len(block), np.uint8))  # never read: the compiler reduces each run to its length
+
+
+class WeightedCounter(Tally):
+    """A counter of documents that each stand for several."""
+
+    def __init__(self, memory: Memory, bound: CardinalityUpperBound, weights: Array) -> None:
+        super().__init__(add_narrow, memory, bound)
+        self._weights = weights
+
+    def count(self, block: Block) -> None:
+        self.add(block, block.docs.take(self._weights))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import threading
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -13,7 +15,7 @@ from jitagg.kernels.bins import offset_bins
 from jitagg.kernels.jit import Array
 from jitagg.kernels.select import gather
 from jitagg.segments.column import Column
-from jitagg.segments.docs import Docs, take
+from jitagg.segments.docs import SEGMENT_SIZE, Docs, take
 from jitagg.segments.field import Field
 from jitagg.segments.string_table import StringTable
 from jitagg.segments.terms import Terms, code_dtype
@@ -77,8 +79,20 @@ def term_keyer(source: Source, binding: Binding, accepts: Accepts | None = None,
     column = source.column
     if mapped or column is None or not column.reused or len(column.values) < _WORTH_NUMBERING:
         return RawKeyer(source, accepts)
+    return restricted(_numbered_keyer(column, binding), accepts)
+
+
+def compact_keyer(column: Column, binding: Binding) -> Keyer:
+    """A dense keyer whose labels are few beyond the values that occur."""
+    keyer = term_keyer(ColumnSource(column, binding.reader), binding)
+    if isinstance(keyer, OffsetKeyer):
+        return restricted(keyer, lambda labels: keyer.counted(Docs(0, len(column.values)))[1:] > 0)
+    return _numbered_keyer(column, binding) if keyer.labels is None else keyer
+
+
+def _numbered_keyer(column: Column, binding: Binding) -> Keyer:
     codes = column.structures.get("numbered", lambda: _Numbered(column, binding.reader.workers))
-    return restricted(CodeKeyer(ColumnSource(codes, binding.reader), codes.labels.take(slice(None)), binding), accepts)
+    return CodeKeyer(ColumnSource(codes, binding.reader), codes.labels.take(slice(None)), binding)
 
 
 def _every_term(source: Source, terms: Terms) -> Values:
@@ -89,26 +103,39 @@ def _every_term(source: Source, terms: Terms) -> Values:
 
 
 class _CountedKeyer(ValueKeyer):
-    """Keeps each whole segment's term frequencies with its column, where they are much smaller than the segment."""
+    """Keeps the term frequencies of whole segments with their column, where they are much smaller than those."""
 
     labels: Values
 
     def __init__(self, source: Source, labels: Values, binding: Binding) -> None:
         super().__init__(source)
-        self.labels = labels
+        self.labels, self._workers = labels, binding.reader.workers
         column = source.column
         self._indexed = column if column is not None and column.reused and binding.reader.shortcuts else None
 
-    def frequencies(self, docs: Docs) -> Array | None:
-        column = self._indexed
-        if column is None or 2 * len(self.labels) > len(docs) or not column.is_segment(docs):
-            return None
-        return column.structures.get(("frequencies", docs.start), lambda: self._count(docs))
+    def looks_up(self, docs: Docs) -> bool:
+        return self._indexed is not None and 2 * len(self.labels) <= len(docs) and self._indexed.is_segment(docs)
 
-    def _count(self, docs: Docs) -> Array:
+    def frequencies(self, docs: Docs) -> Array | None:
+        if self._indexed is None or not self.looks_up(docs):
+            return None
+        return self._indexed.structures.get(("frequencies", docs.start, docs.stop), lambda: self.counted(docs))
+
+    def counted(self, docs: Docs) -> Array:
+        """The frequencies in a stretch of any length, by a scan."""
+        steps = [
+            Docs(start, min(start + SEGMENT_SIZE, docs.stop)) for start in range(docs.start, docs.stop, SEGMENT_SIZE)
+        ]
+        return functools.reduce(
+            np.add, self._workers.map(self._count, self._workers.share(steps, len(docs)), len(docs))
+        )
+
+    def _count(self, steps: Sequence[Docs]) -> Array:
         counter = Counter(_index_memory(), CardinalityUpperBound(len(self.labels)))
-        for block, keys in self.assign(Block.top(docs, docs)):
-            counter.count(block.owned_by(keys, len(self.labels)))
+        for docs in steps:
+            self._workers.check()
+            for block, keys in self.assign(Block.top(docs, docs)):
+                counter.count(block.owned_by(keys, len(self.labels)))
         return counter.table[:, 0]
 
 

@@ -66,10 +66,10 @@ class RangeAggregation(FixedBuckets):
         source = self.source(binding)
         if source.type is None:
             return [NoKeys()]
-        bounds = self._bounds(source.type, binding.search.now, stored=True)
+        bounds = self.bounds(source.type, binding.search.now, stored=True)
         return [RangeKeyer(source, bounds, self.positions(), binding.reader)]
 
-    def _bounds(self, type: FieldType, now: int, *, stored: bool = False) -> list[tuple[Any, Any]]:
+    def bounds(self, type: FieldType, now: int, *, stored: bool = False) -> list[tuple[Any, Any]]:
         """Each range's ends in the field's units; `stored` rounds them as the field's own values were."""
         if not type.is_time:
             type = (
@@ -88,14 +88,14 @@ class RangeAggregation(FixedBuckets):
         """The ends as the response shows them: doubles, with times in milliseconds, and NaN where there is none."""
         type = state.type if state.type is not None and not self.assumed.is_time else self.assumed
         type = state.type if state.type is not None and state.type.is_time else type
-        bounds = self._bounds(type, search.now)
+        bounds = self.bounds(type, search.now)
         ends = np.array([[end / type.ticks_per_ms for end in pair] for pair in bounds], np.float64)
         ends[np.isinf(ends)] = np.nan
         shown = msgspec.structs.replace(type, unit="ms") if type.kind in ("date", "boolean") else DOUBLE
         return Values(shown, ends[:, 0]), Values(shown, ends[:, 1])
 
     def response_order(self, state: State, search: Search) -> Array:
-        bounds = self._bounds(state.type or self.assumed, search.now)
+        bounds = self.bounds(state.type or self.assumed, search.now)
         return np.array(sorted(range(self.count), key=bounds.__getitem__))
 
     def names(self, state: State, search: Search) -> list[str]:

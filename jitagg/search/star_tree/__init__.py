@@ -1,0 +1,1 @@
+"""The star-tree: counts and metrics, precomputed for each combination of some dimensions."""
