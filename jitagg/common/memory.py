@@ -6,6 +6,7 @@ import functools
 import math
 import os
 import threading
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,10 @@ def usable_memory() -> int:
     return min(limits)
 
 
+class _Holder(weakref.ref["Memory"]):
+    used = 0
+
+
 class Breaker:
     """One search's account. Without a limit of its own, it shares the default with the other searches in flight."""
 
@@ -47,6 +52,8 @@ class Breaker:
         self.limit = int(usable_memory() * DEFAULT_SHARE) if limit is None else limit
         self.used = 0
         self._shares = limit is None
+        self._holders: set[_Holder] = set()
+        self._gone: list[_Holder] = []
 
     def __enter__(self) -> Breaker:
         if self._shares:
@@ -61,6 +68,9 @@ class Breaker:
     def charge(self, size: int) -> None:
         """Take `size` bytes, or refuse. A negative size gives them back."""
         with self._lock:
+            while self._gone:
+                self._holders.remove(holder := self._gone.pop())
+                self.used -= holder.used
             total = self.used + size
             if self._shares:
                 total += sum(other.used for other in self._sharing if other is not self)
@@ -78,7 +88,14 @@ class Breaker:
 
     @property
     def free(self) -> int:
+        self.charge(0)
         return self.limit - self.used
+
+    def watch(self, memory: Memory) -> _Holder:
+        """A record whose charges end with `memory`. A `__del__` could end them too, but would swallow a Ctrl-C."""
+        holder = _Holder(memory, self._gone.append)
+        self._holders.add(holder)
+        return holder
 
     @classmethod
     def _reset_after_fork(cls) -> None:
@@ -95,13 +112,12 @@ class Memory:
     def __init__(self, breaker: Breaker) -> None:
         self.breaker = breaker
         self.used = 0
-
-    def __del__(self) -> None:
-        self.breaker.used -= self.used  # no lock: the collector may run this while the same thread holds it
+        self._holder: _Holder | None = None
 
     def charge(self, size: int) -> None:
         self.breaker.charge(size)
-        self.used += size
+        self._holder = self._holder or self.breaker.watch(self)
+        self._holder.used = self.used = self.used + size
 
     def full(self, shape: int | tuple[int, ...], dtype: DTypeLike, fill: Any = 0) -> Array:
         self.charge(int(math.prod(shape) if isinstance(shape, tuple) else shape) * np.dtype(dtype).itemsize)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from jitagg.common.memory import Memory
 from jitagg.kernels.jit import Array
@@ -19,13 +19,21 @@ class BucketCollector(Collector):
     """Each keyer refines the ordinals of the one before, so a key of several parts needs nothing more."""
 
     def __init__(
-        self, keyers: list[Keyer], dense: list[bool], contents: Contents, memory: Memory, shared: dict[str, Rows]
+        self,
+        keyers: list[Keyer],
+        dense: list[bool],
+        contents: Contents,
+        memory: Memory,
+        shared: dict[str, Rows],
+        guard: Callable[[int], None] | None = None,
     ) -> None:
+        """`guard` is told how many buckets have been found so far, where that is known."""
         self._keyers, self._contents, self._shared = keyers, contents, shared
         self._levels = [
             DenseOrdinals(len(keyer.labels or ())) if is_dense else HashedOrdinals(memory)
             for keyer, is_dense in zip(keyers, dense, strict=True)
         ]
+        self._guard = None if dense[-1] else guard
         self._is_grid = dense == [True]
         self.engine = " > ".join(
             f"{keyer.engine}/{'dense' if is_dense else 'hashed'}" for keyer, is_dense in zip(keyers, dense, strict=True)
@@ -35,6 +43,8 @@ class BucketCollector(Collector):
         counted = self._is_grid and block.sole_owner == 1 and self._look_up_counts(block)
         if not counted or self._contents.has_children:
             for keyed in self._assign(block, 0):
+                if self._guard is not None:
+                    self._guard(keyed.owner_count)
                 self._contents.collect(keyed, count=not counted)
 
     def _look_up_counts(self, block: Block) -> bool:

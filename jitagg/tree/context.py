@@ -74,6 +74,8 @@ class Binding:
     known: State | None = None
     """What earlier rounds found for this node; it is then collected only for the sake of its descendants."""
     may_defer: bool = True
+    is_shown: bool = True
+    """Every owning bucket that is collected will be in the response."""
     cells: Cells | None = None
     """Set if the documents are a star-tree's cells."""
     stretch: Stretch | None = None
@@ -81,7 +83,7 @@ class Binding:
     def below(self, bound: CardinalityUpperBound, known: State | None = None) -> Binding:
         return Binding(
             self.search, self.round, self.reader, self.slices, self.matches, self.profile, bound, known, self.may_defer,
-            self.cells,
+            self.is_shown, self.cells,
         )  # fmt: skip
 
     @property

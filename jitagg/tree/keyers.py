@@ -28,6 +28,8 @@ class Keyer:
     """The type of the values that it reads."""
     labels: Values | None = None
     """What each dense key stands for, in ascending order."""
+    multiplies = False
+    """Whether it reads a multi-valued field."""
 
     def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
         """Blocks with a key for each entry. An entry comes once with each of its distinct keys."""
@@ -72,6 +74,7 @@ class ValueKeyer(Keyer):
 
     def __init__(self, source: Source) -> None:
         self.source, self.type = source, source.type
+        self.multiplies = source.multiplies
 
     def keys(self, values: Values) -> Array:
         """A key for each entry, whether it has a value or not."""
@@ -136,7 +139,7 @@ class Restricted(Keyer):
 
     def __init__(self, inner: Keyer, kept: Array) -> None:
         assert inner.labels is not None
-        self._inner, self.engine, self.type = inner, inner.engine, inner.type
+        self._inner, self.engine, self.type, self.multiplies = inner, inner.engine, inner.type, inner.multiplies
         places = np.flatnonzero(kept)
         self.labels = inner.labels.take(places)
         self._recoding = np.zeros(len(kept) + 1, code_dtype(len(places)))

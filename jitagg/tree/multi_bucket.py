@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from jitagg.common.memory import Breaker, Memory
-from jitagg.common.validation import Json
+from jitagg.common.validation import INT_MAX, Json
 from jitagg.kernels.jit import Array
 from jitagg.query import ALL, Matcher
 from jitagg.segments.docs import Docs
@@ -51,6 +52,10 @@ class MultiBucket(Bucket):
         """Whether to leave the children for a later round, when few of `width` buckets per owner will remain."""
         return False
 
+    def least_kept(self) -> float:
+        """How many of an owner's buckets are sure to reach the response, if it has so many."""
+        return 0
+
     def bind(self, binding: Binding) -> Factory:
         keyers = self.keyers(binding)
         if binding.known is not None:
@@ -58,18 +63,26 @@ class MultiBucket(Bucket):
             contents = self.bind_contents(binding.below(CardinalityUpperBound(len(known)), known.state))
             replay = Replay(known, keyers, binding)
             return lambda memory: ReplayCollector(replay, contents(memory))
-        deferred = self._is_deferred(binding, keyers)
+        width = _width(keyers)
+        deferred = self._is_deferred(binding, keyers, width)
         dense, bound = self.plan_ordinals(binding, keyers, children=bool(self.children) and not deferred)
         stretch, counts_only = binding.stretch, deferred or not self.children
         if stretch is not None and counts_only and dense == [True] and keyers[0].looks_up(stretch.docs):
             stretch.looked_up.add(self)
         below = binding.below(bound)
         below.may_defer &= self.keeps_keys
+        kept = self.least_kept() if binding.is_shown else 0
+        knows_all = width is not None and binding.round.scope is Scope.FINAL
+        below.is_shown = kept >= ((width or 0) * len(binding.reader.siblings) if knows_all else INT_MAX) and kept > 0
         contents = self.bind_contents(below, [] if deferred else None)
         if binding.profile is not None and self.children:
             binding.profile.note(self, collect_mode="breadth_first" if deferred else "depth_first")
         shared = iter([self.shared_tables(keyers, binding)])  # only one slice of the shard brings them
-        return lambda memory: BucketCollector(keyers, dense, contents(memory), memory, next(shared, {}))
+
+        def guard(found: int) -> None:
+            binding.search.expect_buckets(min(found, kept))
+
+        return lambda memory: BucketCollector(keyers, dense, contents(memory), memory, next(shared, {}), guard)
 
     def shared_tables(self, keyers: list[Keyer], binding: Binding) -> dict[str, Rows]:
         """What the reduce must know of the shard, whatever the query and the owner."""
@@ -114,14 +127,11 @@ class MultiBucket(Bucket):
             bound = bound.times(width) if dense[-1] else MANY
         return dense, bound
 
-    def _is_deferred(self, binding: Binding, keyers: list[Keyer]) -> bool:
+    def _is_deferred(self, binding: Binding, keyers: list[Keyer], width: int | None) -> bool:
         if not self.children or not binding.may_defer:
             return False
         if self not in binding.round.deferring:
-            width = ONE
-            for keyer in keyers:
-                width = width.times(None if keyer.labels is None else len(keyer.labels))
-            binding.round.deferring[self] = self.defers(binding, width.limit)
+            binding.round.deferring[self] = self.defers(binding, width)
         return binding.round.deferring[self]
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
@@ -207,6 +217,11 @@ class MultiBucket(Bucket):
         owners, places = np.divmod(np.arange(count), max(len(labels), 1))
         blanks = Rows(owners, [labels.take(places)], State(count, {DOC_COUNT: np.zeros(count, np.int64)}))
         return merge_rows([blanks, state.tables[BUCKETS]], [None, None], search.breaker, self.merge_contents)
+
+
+def _width(keyers: list[Keyer]) -> int | None:
+    widths = [len(keyer.labels) for keyer in keyers if keyer.labels is not None]
+    return math.prod(widths) if len(widths) == len(keyers) else None
 
 
 def with_buckets(state: State, rows: Rows) -> State:

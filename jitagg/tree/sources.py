@@ -53,6 +53,8 @@ class Source:
     """The dtype of every batch of numbers."""
     is_complete = False
     """Whether every batch is known to have a value for each entry, NaN aside."""
+    multiplies = False
+    """Whether it reads a multi-valued field."""
 
     def batches(self, block: Block) -> Iterator[Batch]:
         return iter(())
@@ -109,7 +111,7 @@ class ColumnSource(Source):
 
     def __init__(self, column: Column, reader: Reader) -> None:
         self.type, self.column, self.terms, self.dtype = column.type, column, column.terms, column.values.data.dtype
-        self._workers = reader.workers
+        self._workers, self.multiplies = reader.workers, column.offsets is not None
 
     @property
     def is_complete(self) -> bool:  # type: ignore[override]
@@ -120,8 +122,13 @@ class ColumnSource(Source):
         return self.column.values.valid is None and self.dtype.kind != "c"
 
     def batches(self, block: Block) -> Iterator[Batch]:
-        for values, positions in self.column.read_all(block.docs):
-            yield Batch(values, positions, positions is not None)
+        if not self.multiplies:
+            yield Batch(self.column.read(block.docs))
+            return
+        owned = block.owned_positions()  # the lists of the others could be most of the work
+        for values, positions in self.column.read_all(block.at(owned).docs):
+            self._workers.check()
+            yield Batch(values, _through(owned, positions), repeats=True)
 
     def extent(self) -> Extent:
         return self.column.extent(self._workers)
@@ -134,6 +141,7 @@ class ScriptSource(Source):
 
     def __init__(self, script: BoundScript, type: FieldType, inner: Source | None) -> None:
         self.type, self._script, self._inner = type, script, inner
+        self.multiplies = inner is not None and inner.multiplies
         self.dtype = np.float64 if type.kind == "double" else np.int64
 
     def batches(self, block: Block) -> Iterator[Batch]:
@@ -186,7 +194,7 @@ class FilledSource(Source):
     is_complete = True
 
     def __init__(self, inner: Source, type: FieldType, filler: Any) -> None:
-        self._inner, self._filler = inner, filler
+        self._inner, self._filler, self.multiplies = inner, filler, inner.multiplies
         self._recodings: dict[Terms | None, tuple[Array, Terms]] = {}
         if type.is_time and isinstance(filler, Fraction):
             self._filler = filler = int(filler)

@@ -46,6 +46,9 @@ class BaseHistogram(MultiBucket):
     def fields(self) -> set[str] | None:
         return self.options.fields()
 
+    def least_kept(self) -> float:
+        return np.inf if self.options.min_doc_count <= 1 else 0
+
     def read_bound(self, value: Json, type: FieldType | None, now: int) -> Any:
         """A bound as a number."""
         raise NotImplementedError
