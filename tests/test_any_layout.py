@@ -143,6 +143,7 @@ def test_any_split_and_any_reduce_equal_the_reference(seed):
     check(tree, response["aggregations"]["out"], matches)
 
     partials = [jitagg.Index(part, **layout).partial(request, **options) for part in parts]
+    partials = [jitagg.Partial.from_bytes(p.to_bytes()) if rng.random() < 0.7 else p for p in partials]
     while len(partials) > 1 and rng.random() < 0.6:
         rng.shuffle(partials)
         partials[:2] = [jitagg.merge(partials[:2])]
