@@ -94,10 +94,14 @@ class Order:
         return ranks
 
 
-def _criterion(path: str, direction: str, node: Aggregation) -> Criterion:
+def is_descending(direction: str) -> bool:
     if direction.lower() not in ("asc", "desc"):
         raise JitaggError(f"unknown order direction [{direction}]; expected [asc] or [desc]")
-    descending = direction.lower() == "desc"
+    return direction.lower() == "desc"
+
+
+def _criterion(path: str, direction: str, node: Aggregation) -> Criterion:
+    descending = is_descending(direction)
     if path in (COUNT, KEY, "_term", "_time"):
         return Criterion(COUNT if path == COUNT else KEY, descending)
     steps = follow(node, path)
