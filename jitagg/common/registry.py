@@ -22,10 +22,11 @@ class Registry(Generic[Base]):
         self.classes: dict[str, type[Base]] = {}
 
     def register(self, name: str) -> Callable[[Class], Class]:
-        """A class decorator. A name that is taken is an error."""
+        """A class decorator. A name that is taken is an error, unless the same class is being defined again."""
 
         def add(cls: Class) -> Class:
-            if taken := self.classes.get(name):
+            taken = self.classes.get(name, cls)
+            if (taken.__module__, taken.__qualname__) != (cls.__module__, cls.__qualname__):
                 raise JitaggError(f"the {self.noun} name [{name}] is taken by {taken.__module__}.{taken.__name__}")
             self.classes[name] = cls
             return cls

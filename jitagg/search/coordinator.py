@@ -52,11 +52,15 @@ class Coordinator:
     def __exit__(self, *failure: object) -> None:
         self.search.breaker.__exit__()
 
-    def collect(self, shards: Sequence[Shard], *, final: bool) -> State:
-        """The state of the shards. `final` says that there are no others, so that buckets can be chosen early."""
+    def collect(self, shards: Sequence[Shard], *, final: bool, others: Sequence[Shard] = ()) -> State:
+        """The state of the shards. `final` says that they are all, so that buckets can be chosen early.
+
+        `others` are not searched, but lend the names and types of their fields.
+        """
+        siblings = [*shards, *others]
         if any(node.cuts_shards(self.search) for node in self._root.walk()):
-            return self.reduce(self._cut(self._searches([shard], shards)) for shard in shards)
-        return self._rounds(self._searches(shards, shards), Scope.FINAL if final else Scope.SHARD)
+            return self.reduce(self._cut(self._searches([shard], siblings)) for shard in shards)
+        return self._rounds(self._searches(shards, siblings), Scope.FINAL if final else Scope.SHARD)
 
     def reduce(self, states: Iterable[State]) -> State:
         """Merge at least one state, holding only a batch of them at a time."""
@@ -71,18 +75,15 @@ class Coordinator:
                 batch, memory = [self._merge(batch)], Memory(self.search.breaker)
         return self._merge(batch)
 
-    def finish(self, state: State, shards: int) -> Outcome:
+    def finish(self, state: State, shards: int, profiles: Sequence[Json] = ()) -> Outcome:
         answer = self._root.finish(self._root.prune(state, Scope.FINAL, self.search), self.search)
         self._workers.check()
-        profiles = [
-            shard.profile.describe(self._root.children) for shard in self._searched if shard.profile is not None
-        ]
-        profile = (
-            {"shards": [{"id": str(n), "aggregations": nodes} for n, nodes in enumerate(profiles)]}
-            if profiles
-            else None
-        )
+        described = [{"id": str(n), "aggregations": nodes} for n, nodes in enumerate(profiles or self.profiles())]
+        profile = {"shards": described} if described else None
         return Outcome(answer, shards, time.perf_counter() - self._started, self._options.typed_keys, profile)
+
+    def profiles(self) -> list[Json]:
+        return [shard.profile.describe(self._root.children) for shard in self._searched if shard.profile is not None]
 
     def _searches(self, shards: Sequence[Shard], siblings: Sequence[Shard]) -> list[ShardSearch]:
         options, workers, rows = self._options, self._workers, sum(shard.root.size for shard in shards)

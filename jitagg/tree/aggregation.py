@@ -34,6 +34,8 @@ class Aggregation:
     """A few words of state per bucket, so not worth a second round to spare."""
     is_extension: ClassVar[bool] = False
     """A cluster would refuse it."""
+    is_hidden = False
+    """It is collected for another node's sake, and has no answer of its own."""
 
     def __init__(self, name: str, body: Json, path: str) -> None:
         self.name, self.path = name, path

@@ -109,6 +109,7 @@ class Bucket(Aggregation):
         return merged
 
     def prune_contents(self, contents: State, scope: Scope, search: Search) -> State:
+        search.enclosing[self.path] = contents
         pruned = copy.copy(contents)
         pruned.children = dict(contents.children)
         for child in self.children:
@@ -129,10 +130,11 @@ class Bucket(Aggregation):
 
     def finish_contents(self, contents: State, search: Search) -> Answer:
         counts = Values(LONG, contents.slots[DOC_COUNT].astype(np.int64, copy=False))
-        answer = Answer(self, contents.size, {DOC_COUNT: counts})
+        answer, search.enclosing[self.path] = Answer(self, contents.size, {DOC_COUNT: counts}), contents
         for child in self.children:
-            with located(child.path):
-                answer.children[child.name] = child.finish(contents.children[child.name], search)
+            if not child.is_hidden:
+                with located(child.path):
+                    answer.children[child.name] = child.finish(contents.children[child.name], search)
         return answer
 
     def run_pipelines(self, answer: Answer, search: Search) -> Answer:

@@ -28,6 +28,8 @@ class Search:
     exact_terms: bool = True
     max_buckets: int | None = None
     buckets: int = 0
+    enclosing: dict[str, State] = field(default_factory=dict)
+    """By a node's path, the contents that it is pruning or finishing: the owners of its children."""
 
     def expect_buckets(self, count: float) -> None:
         """Refuse if the response could not hold so many more buckets. Call it before making them."""
