@@ -1,6 +1,10 @@
 """OpenSearch aggregations over DataFrames, in-process."""
 
+from typing import Any
+
 from jitagg import accessor as accessor
+from jitagg.agg import request
+from jitagg.builders import builder_named, builder_names
 from jitagg.common.errors import (
     CircuitBreakingError,
     JitaggError,
@@ -23,4 +27,15 @@ __all__ = [
     "UnsupportedError",
     "merge",
     "reduce",
+    "request",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Builders. They stay out of `__all__`, where `sum`, `min` and `range` would hide Python's own."""
+    builder = globals()[name] = builder_named(name)
+    return builder
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *builder_names()})

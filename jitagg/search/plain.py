@@ -18,7 +18,7 @@ def plain(request: Any) -> Json:
     try:
         if isinstance(request, str | bytes):
             return msgspec.json.decode(request)
-        return msgspec.to_builtins(request, str_keys=True, enc_hook=_plain_object)
+        return msgspec.to_builtins(request, str_keys=True, builtin_types=(memoryview,), enc_hook=_plain_object)
     except RecursionError:
         raise ParsingError("the request is nested too deeply") from None
     except (msgspec.MsgspecError, TypeError, ValueError, OverflowError) as error:
