@@ -19,6 +19,7 @@ from jitagg.segments.mappings import Mappings, ancestors
 from jitagg.segments.once import Once
 from jitagg.segments.sources.cells import Cells, Node, check_size, find, leaf_names, merged, object_array
 from jitagg.segments.sources.documents import json_of
+from jitagg.segments.sources.inference import infer
 from jitagg.segments.sources.reading import naming, read_dates, read_inferred, read_mapped, read_words, sliced, zone_of
 from jitagg.segments.sources.tables import Table, table_of
 from jitagg.segments.types import KEYWORD, FieldType
@@ -69,6 +70,14 @@ class Shard(ABC):
     @abstractmethod
     def dtype_of(self, name: str) -> Any:
         """The pandas dtype of the source column, if there is one."""
+
+    @abstractmethod
+    def type_name(self, name: str) -> str | None:
+        """The mapped type, or else the one that the first values suggest. The column is neither converted nor kept."""
+
+    @abstractmethod
+    def origin(self, space: Space) -> tuple[Node, int]:
+        """What holds a space's documents as they were given, and where this shard's share of them starts."""
 
     def words(self, field: Field) -> Field:
         """A text field's distinct words as a keyword field, which is how aggregations see it."""
@@ -144,6 +153,17 @@ class _Whole(Shard):
         name = self._mappings.origins(self._mappings.target(name))[0]
         dtype = self._table.dtype_of(name)
         return self._table.dtype_of(behind) if dtype is None and (behind := self._string_behind(name)) else dtype
+
+    def type_name(self, name: str) -> str | None:
+        if mapped := self._mappings.type_of(name):
+            return mapped
+        cells = merged(find(self._table, name))
+        flat = cells and cells.flat()
+        typed = flat and infer(Cells(flat.values[:10_000], None, flat.dtype))
+        return (typed.type.mapping or typed.type.kind) if typed else None
+
+    def origin(self, space: Space) -> tuple[Node, int]:
+        return self._place(space.path)[1], 0
 
     def _is_dynamic(self, name: str) -> bool:
         return name not in self._mappings.properties and self._mappings.admits(name)
@@ -256,6 +276,13 @@ class _Part(Shard):
 
     def dtype_of(self, name: str) -> Any:
         return self._whole.dtype_of(name)
+
+    def type_name(self, name: str) -> str | None:
+        return self._whole.type_name(name)
+
+    def origin(self, space: Space) -> tuple[Node, int]:
+        whole = self._whole.space(space.path) or self._whole.root
+        return self._whole.origin(whole)[0], self._span(whole)[1]
 
     def _share_of(self, whole: Field | None) -> Field | None:
         if whole is None:

@@ -51,6 +51,12 @@ class Table(Shard):
     def dtype_of(self, name: str) -> Any:
         return self._origin.dtype_of(name)
 
+    def type_name(self, name: str) -> str | None:
+        return self._origin.type_name(name)
+
+    def origin(self, space: Space) -> tuple[Any, int]:
+        raise Declined("it holds no rows")
+
     def space(self, path: str) -> Space | None:
         raise Declined("it holds no nested documents")
 
