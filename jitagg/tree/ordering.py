@@ -10,13 +10,17 @@ import numpy as np
 from jitagg.common.errors import JitaggError
 from jitagg.kernels.jit import Array
 from jitagg.kernels.ranking import keep_best
+from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import Aggregation
+from jitagg.tree.answer import Answer
+from jitagg.tree.contents import Bucket
 from jitagg.tree.context import Search
 from jitagg.tree.paths import follow
 from jitagg.tree.pipeline.base import Pipeline
+from jitagg.tree.pipeline.rehearsal import rehearsed
 from jitagg.tree.single_bucket import SingleBucket
-from jitagg.tree.state import DOC_COUNT, Grid, Rows
+from jitagg.tree.state import DOC_COUNT, Grid, Rows, State
 
 OrderSpec = dict[str, str] | list[dict[str, str]]
 
@@ -35,10 +39,17 @@ class Criterion(NamedTuple):
 class Order:
     """Criteria in turn. The key, ascending, always settles what is left."""
 
-    def __init__(self, spec: OrderSpec | None, default: Criterion, node: Aggregation) -> None:
+    def __init__(self, spec: OrderSpec | None, default: Criterion, node: Bucket, by_pipeline: bool = False) -> None:
+        self._node = node
         entries = [entry for part in ([spec] if isinstance(spec, dict) else spec or []) for entry in part.items()]
         self.criteria = [_criterion(path, direction, node) for path, direction in entries] or [default]
         targets = [criterion.target for criterion in self.criteria]
+        ends = [target[0][-1] for target in targets if not isinstance(target, str)]
+        self.reads_pipelines = any(isinstance(end, Pipeline) for end in ends)
+        if self.reads_pipelines and not by_pipeline:
+            raise JitaggError(
+                "an [order] cannot end in a pipeline; sort with [bucket_sort], or set [order_by_pipeline] on [terms]"
+            )
         self.criteria = (
             self.criteria[: targets.index(KEY) + 1] if KEY in targets else [*self.criteria, Criterion(KEY, False)]
         )
@@ -53,6 +64,9 @@ class Order:
 
     def best(self, rows: Rows, owner_count: int, size: int, floor: int, search: Search) -> tuple[Rows, Array]:
         """Each owner's first `size` buckets of at least `floor` documents, in order, and the documents cut."""
+        if self.reads_pipelines:  # they expect real buckets only, by ascending owner
+            rows = rows.occupied(floor)
+            rows = rows if owner_count == 1 else rows.take(rows.owners.argsort(kind="stable"))
         counts = np.ascontiguousarray(rows.state.slots[DOC_COUNT])
         first = self.criteria[0]
         if first.target == COUNT:
@@ -87,11 +101,20 @@ class Order:
         ranks = []
         for target, descending in criteria:
             if isinstance(target, tuple):
-                ranks.append(ranked(_stat(*target, rows, search), descending))
+                ranks.append(ranked(self._stat(*target, rows, search), descending))
             else:
                 columns = [rows.state.slots[DOC_COUNT]] if target == COUNT else rows.keys
                 ranks += [ranked(column, descending) for column in columns]
         return ranks
+
+    def _stat(self, nodes: list[Aggregation], stat: str, rows: Rows, search: Search) -> Values | Array:
+        if isinstance(nodes[-1], Pipeline):
+            answer = rehearsed(self._node, nodes[0], rows, search)
+            for node in nodes:
+                answer = answer.children[node.name]
+        else:
+            answer = figures_in(rows.state, [self._node, *nodes], search)
+        return nodes[-1].sort_values(answer, stat)
 
 
 def is_descending(direction: str) -> bool:
@@ -107,18 +130,16 @@ def _criterion(path: str, direction: str, node: Aggregation) -> Criterion:
     steps = follow(node, path)
     if not all(isinstance(step.node, SingleBucket) for step in steps[:-1]):
         raise JitaggError(f"the order path [{path}] may pass through single-bucket aggregations only")
-    if isinstance(steps[-1].node, Pipeline):
-        raise JitaggError(f"the order path [{path}] ends in a pipeline; sort by it with [bucket_sort]")
     return Criterion(([step.node for step in steps], steps[-1].node.stat_named(steps[-1].key)), descending)
 
 
-def _stat(nodes: list[Aggregation], stat: str, rows: Rows, search: Search) -> Values | Array:
-    state = rows.state
-    for node in nodes:
-        state = state.children[node.name]
-    if isinstance(nodes[-1], SingleBucket):
-        return state.slots[DOC_COUNT]
-    return nodes[-1].sort_values(nodes[-1].finish(state, search), stat)
+def figures_in(contents: State, nodes: list[Aggregation], search: Search) -> Answer:
+    """A metric's figures or a bucket's count, down a chain of nodes from the one that has these contents."""
+    for node in nodes[1:]:
+        contents = contents.children[node.name]
+    if isinstance(nodes[-1], Bucket):
+        return Answer(nodes[-1], contents.size, {DOC_COUNT: Values(LONG, contents.slots[DOC_COUNT])})
+    return nodes[-1].finish(contents, search)
 
 
 def ranked(column: Values | Array, descending: bool = False) -> Array:

@@ -26,11 +26,17 @@ class TermsOptions(FilteredTermsOptions, kw_only=True):
     show_term_doc_count_error: bool = False
     execution_hint: Hint | None = None
     collect_mode: CollectMode | None = None
+    order_by_pipeline: bool = False
 
 
 @register("terms", TermsOptions)
 class Terms(TopTerms):
     """A bucket for each distinct value; by default the `size` most frequent."""
+
+    def check(self) -> None:
+        super().check()
+        if self.options.order_by_pipeline:
+            self.is_extension = True  # type: ignore[misc]
 
     def fields(self) -> set[str] | None:
         return self.options.fields()

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 import numpy as np
 
+from jitagg.common.memory import Memory
 from jitagg.common.validation import INT_MAX
 from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
+from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.answer import Answer
+from jitagg.tree.contents import Contents
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.multi_bucket import MultiBucket, with_buckets
 from jitagg.tree.ordering import COUNT, KEY, Criterion, Order
@@ -32,7 +36,14 @@ class TopTerms(MultiBucket):
     bucket_slots = {DOC_COUNT: Slot(np.int64), _SENT_ERROR: Slot(np.int64)}
 
     def check(self) -> None:
-        self.order = Order(self.options.order, Criterion(COUNT, True), self)
+        by_pipeline = getattr(self.options, "order_by_pipeline", False)
+        self.order = Order(self.options.order, Criterion(COUNT, True), self, by_pipeline)
+
+    def bind_contents(
+        self, binding: Binding, children: Iterable[Aggregation] | None = None
+    ) -> Callable[[Memory], Contents]:
+        binding.may_defer &= not self.order.reads_pipelines  # they may read anything below, when buckets are chosen
+        return super().bind_contents(binding, children)
 
     def cuts_shards(self, search: Search) -> bool:
         return not search.exact_terms or self.options.shard_size is not None or self.options.shard_min_doc_count > 1

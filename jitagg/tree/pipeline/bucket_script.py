@@ -8,6 +8,7 @@ from jitagg.common.errors import ScriptError
 from jitagg.common.validation import Json, Options
 from jitagg.kernels.jit import Array
 from jitagg.script import ScriptSpec, compile_script
+from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
 from jitagg.tree.context import Search
@@ -45,10 +46,13 @@ class BucketScript(ScriptedPipeline):
         for values in variables.values():
             absent |= np.isnan(values)
         rows, numbers = np.flatnonzero(~absent), np.full(contents.size, np.nan)
-        if len(rows):
-            results = self.script.over({name: values[rows] for name, values in variables.items()}, len(rows))
-            if results.type.kind not in ("long", "double"):
-                raise ScriptError(f"the script must give a number, not a {results.type.kind}")
-            numbers[rows], absent[rows] = results.doubles(), False if results.valid is None else ~results.valid
+        results = self.script.over({name: values[rows] for name, values in variables.items()}, len(rows))
+        numbers[rows], absent[rows] = numbers_of(results), False if results.valid is None else ~results.valid
         self.attach(contents, numbers, parent, absent)
         return parent
+
+
+def numbers_of(results: Values) -> Array:
+    if len(results) and results.type.kind not in ("long", "double"):
+        raise ScriptError(f"the script must give a number, not a {results.type.kind}")
+    return results.doubles()
