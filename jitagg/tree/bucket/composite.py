@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Annotated, Any
 
 import msgspec
@@ -15,10 +16,12 @@ from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.bound import MANY
-from jitagg.tree.bucket.composite_queue import Level, PageQueue, Presence, WithMissing
+from jitagg.tree.bucket.composite_queue import Key, Level, PageQueue, Presence, WithMissing, label_at
 from jitagg.tree.bucket.composite_sources import SOURCES, KeySource
+from jitagg.tree.bucket.composite_table import WholeTable
 from jitagg.tree.collector import Factory
 from jitagg.tree.context import Binding, Search
+from jitagg.tree.keyers import Keyer
 from jitagg.tree.multi_bucket import MultiBucket, with_buckets
 from jitagg.tree.ordering import packed, ranked
 from jitagg.tree.rendering import Objects, objects, put
@@ -28,6 +31,8 @@ from jitagg.tree.state import BUCKETS, Rows, State
 from jitagg.tree.values_options import all_fields
 
 MAX_SOURCES = 100
+EVERY_KEY = 2**62
+_FEW_KEYS = 1 << 16  # light state for so many stays in cache, and is quicker to fill than keys are to compare
 
 
 class CompositeOptions(Options):
@@ -46,7 +51,10 @@ class Composite(MultiBucket):
     def __init__(self, name: str, body: Json, path: str) -> None:
         super().__init__(name, body, path)
         self.sources = [_source(entry, f"{path}.sources[{n}]") for n, entry in enumerate(self.options.sources)]
-        self.size = self.options.size
+        self.size: int = self.options.size
+        """How many buckets a pass keeps. Between its passes, a scan sets this and `last_key` on a tree of its own."""
+        self.last_key: list[Values] | None = None
+        """A key as state holds it, which replaces `after`."""
         self._descending = [way for s in self.sources for way in [False] * s.options.missing_bucket + [s.descending]]
 
     def check(self) -> None:
@@ -67,6 +75,21 @@ class Composite(MultiBucket):
 
     def bind(self, binding: Binding) -> Factory:
         binding.search.expect_buckets(self.options.size)
+        levels, after = self._levels(binding)
+        keyers, descending = [level.keyer for level in levels], self._descending
+        dense, bound = self.plan_ordinals(binding, keyers, children=bool(self.children))
+        light = all(child.is_light for child in self.children)
+        few = all(dense) and (bound.limit or EVERY_KEY) <= max(2 * self.size, _FEW_KEYS * light)
+        whole = few or self.size == EVERY_KEY
+        below = binding.below(bound if whole else MANY)
+        below.may_defer = below.is_shown = False  # buckets come and go while the page fills
+        contents = self.bind_contents(below)
+        if whole:
+            return lambda memory: WholeTable(keyers, dense, descending, after, self._trimmed, contents(memory), memory)
+        return lambda memory: PageQueue(self, levels, after, contents, memory)
+
+    def _levels(self, binding: Binding) -> tuple[list[Level], Key | None]:
+        """The parts of the key, and the key that the page follows, in this shard's terms."""
         levels, after = [], []
         for source in self.sources:
             with located(source.path):
@@ -79,25 +102,26 @@ class Composite(MultiBucket):
                 levels.append(Level(keyer, source.descending))
                 known = given is not None and values.type is not None
                 after.append(source.label_of(given, values.type, binding.search.now) if known else None)
-        below = binding.below(MANY)
-        below.may_defer = False  # buckets come and go while the page fills
-        contents = self.bind_contents(below)
-        start = None if self.options.after is None else after
-        return lambda memory: PageQueue(self, levels, start, contents, memory)
+        if self.last_key is not None:
+            return levels, [_label_for(level.keyer, part) for level, part in zip(levels, self.last_key, strict=True)]
+        return levels, None if self.options.after is None else after
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
-        return self.first_page(super().merge(states, moves, size, breaker))
+        return self._trimmed(super().merge(states, moves, size, breaker))
+
+    def _trimmed(self, state: State) -> State:
+        return state if self.size == EVERY_KEY else self.first_page(state)
 
     def first_page(self, state: State) -> State:
         """The first `size` buckets, in order. No other can reach the page, whatever other documents hold."""
-        rows = state.tables[BUCKETS]
-        if not len(rows):
-            return state
-        ranks = packed(
-            [ranked(key.data, descending) for key, descending in zip(rows.keys, self._descending, strict=True)]
-        )
-        first = ranks.argpartition(self.size)[: self.size] if len(rows) > self.size else np.arange(len(rows))
-        return with_buckets(state, rows.take(first[ranks[first].argsort()]))
+        rows = state.tables[BUCKETS].occupied()
+        ranks = packed([ranked(key.data, way) for key, way in zip(rows.keys, self._descending, strict=True)])
+        if len(rows) > self.size:
+            first = ranks.argpartition(self.size)[: self.size]
+            rows = rows.take(first[ranks[first].argsort()])
+        elif not (ranks[:-1] < ranks[1:]).all():
+            rows = rows.take(ranks.argsort())
+        return with_buckets(state, rows)
 
     def arrange(self, state: State, search: Search) -> Rows:
         return state.tables[BUCKETS]
@@ -134,6 +158,14 @@ def _source(entry: Json, path: str) -> KeySource:
         name, definition = only_entry(entry, "source name")
         kind, body = only_entry(definition, "source type")
         return SOURCES.find(kind)(name, body, f"{path}.{name}.{kind}")
+
+
+def _label_for(keyer: Keyer, part: Values) -> Any:
+    """One merged value as it compares with a keyer's labels, which may count time in a coarser or finer unit."""
+    label = label_at(part, 0)
+    if label is None or not part.type.is_time:
+        return label
+    return Fraction(label * keyer.label(np.empty(0, np.int64)).type.ticks_per_ms, part.type.ticks_per_ms)
 
 
 def _java_text(part: Any) -> str:

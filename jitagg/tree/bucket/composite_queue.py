@@ -95,7 +95,7 @@ class PageQueue(Collector):
             if self._batch.count > max(2 * self._node.size, _FIRST_STEP // 4):
                 rows = self._keep_first_page().tables[BUCKETS]
                 self._batch = self._new_batch(
-                    [_label_at(key, -1) for key in rows.keys] if len(rows) == self._node.size else None
+                    [label_at(key, -1) for key in rows.keys] if len(rows) == self._node.size else None
                 )
 
     def partial(self, size: int) -> State:
@@ -156,17 +156,20 @@ class _Bounded(BucketCollector):
                 yield from self._assign(keyed, depth + 1, still)
 
     def partial(self, size: int) -> State:
-        """The value of a missing bucket becomes none, so that it is the same in every shard."""
         state = super().partial(size)
-        keys = state.tables[BUCKETS].keys
-        for depth, keyer in enumerate(self._keyers):
-            if isinstance(keyer, Presence):
-                missing, values = keyer.is_missing(keys[depth].data), keys[depth + 1]
-                keys[depth + 1] = Values(values.type, np.where(missing, 0, values.data), values.terms, ~missing)
+        blank_missing(self._keyers, state.tables[BUCKETS].keys)
         return state
 
 
-def _label_at(labels: Values, row: int) -> Any:
+def blank_missing(keyers: list[Keyer], keys: list[Values]) -> None:
+    """The value of a missing bucket becomes none, so that it is the same in every shard."""
+    for depth, keyer in enumerate(keyers):
+        if isinstance(keyer, Presence):
+            missing, values = keyer.is_missing(keys[depth].data), keys[depth + 1]
+            keys[depth + 1] = Values(values.type, np.where(missing, 0, values.data), values.terms, ~missing)
+
+
+def label_at(labels: Values, row: int) -> Any:
     if labels.valid is not None and not labels.valid[row]:
         return None
     return labels.data[row].item() if labels.terms is None else labels.terms.array[int(labels.data[row]) - 1].as_py()
@@ -178,15 +181,15 @@ def _compared(keyer: Keyer, keys: Array, label: Any, *, above: bool) -> tuple[Ar
         return np.zeros(len(keys), bool), np.ones(len(keys), bool)
     if keyer.labels is None:
         values = keyer.label(keys)
-        keys, (floor, ceiling) = values.data, _neighbours(values, label)
+        keys, (floor, ceiling) = values.data, neighbours(values, label)
     else:
-        floor, ceiling = _neighbours(keyer.labels, label)
+        floor, ceiling = neighbours(keyer.labels, label)
         ceiling = bisect.bisect_left(keyer.labels.data, ceiling) + 1
         floor = bisect.bisect_right(keyer.labels.data, floor)
     return keys > floor if above else keys < ceiling, keys == floor if floor == ceiling else np.zeros(len(keys), bool)
 
 
-def _neighbours(values: Values, label: Any) -> tuple[Any, Any]:
+def neighbours(values: Values, label: Any) -> tuple[Any, Any]:
     """The nearest that `values.data` could hold at or below a label, and at or above it."""
     if values.terms is not None:
         return values.terms.count_below(label, inclusive=True), values.terms.count_below(label) + 1

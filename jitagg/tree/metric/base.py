@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, ClassVar
@@ -13,7 +14,7 @@ from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Options
 from jitagg.kernels.jit import Array
 from jitagg.segments.column import Column, Extent
-from jitagg.segments.docs import Docs
+from jitagg.segments.docs import Docs, positions_of, take
 from jitagg.segments.types import DOUBLE, LONG, NUMERIC, FieldType, Kind
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import Aggregation
@@ -67,7 +68,7 @@ class Metric(Figures):
     """Define it as a method if slots cannot merge one by one: it gets two aligned states, and returns their merge."""
 
     def collect(self, state: Any, ords: Array, values: Array) -> None:
-        """Add each double, never NaN, to `state.<slot>[ord]`. Times arrive in milliseconds."""
+        """Add `values[i]`, a double that is never NaN, to row `ords[i]` of the slots, in place. Times are milliseconds."""
         raise NotImplementedError
 
     def result(self, state: Any, type: FieldType) -> Mapping[str, Array | Values]:
@@ -75,7 +76,7 @@ class Metric(Figures):
         raise NotImplementedError
 
     def accumulators(self, source: Source, memory: Memory, binding: Binding) -> list[Accumulator]:
-        return [_Declared(self, memory, binding)]
+        return [Declared(self, memory, binding)]
 
     def fields(self) -> set[str] | None:
         return self.options.fields()
@@ -141,19 +142,34 @@ class SlotArrays:
         return {name: array[1 : size + 1] for name, array in self.reserve(size).items()}
 
 
-class _Declared(Accumulator):
+class Declared(Accumulator):
+    """Calls a metric's own `collect`, with nothing that it could misuse: no gaps, no discard bucket, only copies."""
+
     def __init__(self, metric: Metric, memory: Memory, binding: Binding) -> None:
         self._metric, self._arrays = metric, SlotArrays(metric.state, memory, binding, np.float64)
 
     def add(self, block: Block, values: Values) -> None:
-        doubles = values.doubles()
-        ords, missing = block.ords.astype(np.uint32, copy=False), np.isnan(doubles)
-        if missing.ndim == 1 and missing.any():
-            ords, doubles = ords[~missing], doubles[~missing]
-        self._metric.collect(SimpleNamespace(**self._arrays.reserve(block.owner_count)), ords, doubles)
+        self.add_columns(block, [values.doubles()], 0)
+
+    def add_columns(self, block: Block, columns: list[Array], shown: int | slice = slice(None)) -> None:
+        """Collect the entries that have a value in every column. `collect` sees the `shown` rows of their table."""
+        ords = block.ords
+        whole = functools.reduce(np.logical_and, (column == column for column in columns), ords != 0)
+        if not whole.all():
+            kept = positions_of(whole)
+            ords, columns = take(ords, kept), [take(column, kept) for column in columns]
+        if len(ords):
+            state = _Slots(**self._arrays.rows(block.owner_count))
+            self._metric.collect(state, np.subtract(ords, 1, dtype=np.uint32), np.array(columns)[shown])
 
     def slots(self, size: int) -> dict[str, Array]:
         return self._arrays.rows(size)
+
+
+class _Slots(SimpleNamespace):
+    def __setattr__(self, name: str, array: Array) -> None:
+        if array is not getattr(self, name, None):  # `state.total += more` assigns the same array
+            raise AttributeError(f"state.{name} cannot be replaced; change a declared slot in place, as with += or [:]")
 
 
 class MetricCollector(Collector):
