@@ -144,8 +144,8 @@ def test_a_cut_histogram_shows_both_ends(sales):
 def test_many_columns_and_tables_are_cut(sales):
     metrics = {f"m{n}": agg("avg", "price") for n in range(30)}
     response = search(sales, {f"t{n}": agg("terms", "shop", metrics) for n in range(20)})
-    assert len(tables(response)) == 8
-    assert "8 of 20" in repr(response)
+    assert len(tables(response)) == 6
+    assert "6 of 20" in repr(response)
     assert "19 more columns" in response._repr_html_()
 
 

@@ -12,12 +12,13 @@ from jitagg.results.panels import Groups, Key, Panel, group
 from jitagg.results.texts import column_texts, legible, scalars
 from jitagg.segments.dates.zones import zone_named
 from jitagg.tree.bucket.top_terms import TopTerms
+from jitagg.tree.state import DOC_COUNT
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Properties for any text that users wrote."""
 
 _MOST_BARS, _MOST_LINES, _MOST_CELLS = 25, 10, 24
-_MOST_BINS, _MOST_MARKERS, _MOST_CELL_LABELS = 300, 40, 100
+_MOST_BINS, _MOST_MARKERS, _MOST_LABELLED = 300, 40, 12
 _DRAWABLE_MILLIS = (-5e13, 2e14)  # matplotlib's years end at 1 and 9999, margins included
 
 
@@ -47,7 +48,8 @@ def _bars(ax: Any, panel: Panel) -> None:
     bars = ax.barh(np.arange(len(shown)), np.nan_to_num(heights[shown]), height=0.7)
     ax.bar_label(bars, column_texts(scalars(panel.values.take(shown))), padding=3, fontsize="small")
     ax.set_yticks(np.arange(len(shown)), labels, **LITERAL)
-    ax.set_ylim(max(len(shown), 4) - 0.4, -0.6)
+    margin = 0.6 + max(4 - len(shown), 0) / 2  # so that a lone bar is no slab
+    ax.set_ylim(len(shown) - 1 + margin, -margin)
     ax.margins(x=0.15)
     ax.tick_params(axis="y", length=0)
     ax.spines["bottom"].set_visible(False)
@@ -68,7 +70,8 @@ def _along_scale(ax: Any, panel: Panel, scale: Key) -> None:
         rows = rows[places[rows].argsort(kind="stable")]
         x, y = places[rows], heights[rows]
         if scale.interval is None:
-            handles += ax.plot(locate(x), y, marker="o", markersize=3.5, markevery=_markers(y), linewidth=1.8)
+            weight = 1.8 if len(rows) < 100 else 0.9
+            handles += ax.plot(locate(x), y, marker="o", markersize=3.5, markevery=_markers(y), linewidth=weight)
         elif not others and len(rows) <= _MOST_BINS:
             width = locate(x + scale.interval) - locate(x)
             ax.bar(locate(x), y, width, align="edge", edgecolor=ax.get_facecolor(), linewidth=0.5 * (len(rows) < 80))
@@ -79,6 +82,9 @@ def _along_scale(ax: Any, panel: Panel, scale: Key) -> None:
             handles += ax.plot(locate(edges), tops.ravel(), linewidth=1.5)
             if not others:
                 ax.fill_between(locate(edges), tops.ravel())
+    if panel.figure == DOC_COUNT:
+        ax.set_ylim(0, max(1.05 * heights[series.of_rows < _MOST_LINES].max(), 1))
+        ax.locator_params(axis="y", integer=True)
     ax.grid(axis="y", alpha=0.3)
     ax.set_ylabel(_figure_label(panel), **LITERAL)
     _group_thousands(ax.yaxis, heights)
@@ -120,20 +126,24 @@ def _legend(ax: Any, handles: list[Any], series: Groups) -> None:
 
 
 def _heat_map(ax: Any, panel: Panel) -> None:
+    from matplotlib import colormaps
+    from matplotlib.colors import ListedColormap
+
     size, heights = len(panel.values), _numbers(panel)
     down, across = group(panel.keys[:-1], size, _MOST_CELLS), group(panel.keys[-1:], size, _MOST_CELLS)
     shown = np.flatnonzero((down.of_rows < _MOST_CELLS) & (across.of_rows < _MOST_CELLS))
     cells = np.full((len(down.labels), len(across.labels)), np.nan)
     cells[down.of_rows[shown], across.of_rows[shown]] = heights[shown]
-    image = ax.imshow(cells, cmap="Blues", aspect="auto", interpolation="nearest")
+    blues = ListedColormap(colormaps["Blues"](np.linspace(0.15, 1, 256)))  # white is left for cells with no value
+    image = ax.imshow(cells, cmap=blues, aspect="auto", interpolation="nearest")
     scale = ax.figure.colorbar(image, ax=ax)
     scale.set_label(_figure_label(panel), **LITERAL)
     scale.outline.set_visible(False)
     _group_thousands(scale.ax.yaxis, heights[shown])
-    if cells.size <= _MOST_CELL_LABELS and len(across.labels) <= 10:
+    if max(cells.shape) <= _MOST_LABELLED:
         for row, text in zip(shown, column_texts(scalars(panel.values.take(shown))), strict=True):
             if not np.isnan(heights[row]):
-                colour = "white" if image.norm(heights[row]) > 0.6 else "black"
+                colour = "white" if image.norm(heights[row]) > 0.5 else "black"
                 ax.text(across.of_rows[row], down.of_rows[row], text, ha="center", va="center", c=colour, size=8)
     is_crowded = max(map(len, across.labels)) * len(across.labels) > 45
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}

@@ -18,8 +18,8 @@ from jitagg.segments.shard import Shard
 from jitagg.tree.answer import Answer
 from jitagg.tree.state import DOC_COUNT
 
-_MOST_TABLES = 8
-_FEWEST_ROWS = 11
+_MOST_TABLES = 6
+_FEWEST_ROWS = 16
 
 
 def response_html(answer: Answer, total: int, outcome: Outcome) -> str:

@@ -12,7 +12,7 @@ from jitagg.tree.answer import Answer, spread
 from jitagg.tree.bucket.histogram_base import BaseHistogram
 from jitagg.tree.state import DOC_COUNT
 
-_FEW = 4  # the fewest lines worth giving to a level that must be cut
+_FEW = 4  # buckets that a level keeps, where there is room, however much lies below them
 
 
 def outline(level: Answer, owners: Array, budget: int, depth: int = 0) -> list[list[Row]]:
@@ -21,7 +21,7 @@ def outline(level: Answer, owners: Array, budget: int, depth: int = 0) -> list[l
     starts = np.arange(level.size + 1) if level.buckets is None else level.buckets.starts(level.size)
     lengths = starts[owners + 1] - starts[owners]
     longest = max(int(lengths.max(initial=0)), 1)
-    limit = min(longest, max(budget // _lines_per_bucket(contents), 1))
+    limit = min(longest, max(budget // _lines_per_bucket(contents), min(budget // _FEW, _FEW), 1))
     if limit < longest:
         budget -= 1  # for the line that stands for the rest
         limit = max(min(limit, budget), 0)

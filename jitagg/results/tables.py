@@ -128,7 +128,7 @@ def _text_bar(row: Row) -> str:
     if not row.bar:
         return ""
     if row.depth:
-        return "─" * max(round(row.bar * _TEXT_BAR), 1)
+        return "━" * max(round(row.bar * _TEXT_BAR), 1)
     whole, part = divmod(max(round(row.bar * _TEXT_BAR * 8), 1), 8)
     return "█" * whole + _EIGHTHS[part].strip()
 
