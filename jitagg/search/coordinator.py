@@ -39,7 +39,8 @@ class Coordinator:
     def __init__(self, request: Request, options: SearchOptions) -> None:
         self._started = time.perf_counter()
         self._request, self._root, self._options = request, request.root, options
-        self._workers = Workers(options.threads, options.timeout)
+        timeouts = [timeout for timeout in (options.timeout, request.timeout) if timeout is not None]
+        self._workers = Workers(options.threads, min(timeouts, default=None))
         self.search = Search(
             Breaker(options.memory_limit), options.now_in_nanos(), options.exact_terms, options.max_buckets
         )

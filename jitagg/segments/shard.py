@@ -72,6 +72,10 @@ class Shard(ABC):
         """The pandas dtype of the source column, if there is one."""
 
     @abstractmethod
+    def index(self) -> pd.Index:
+        """The labels of all its rows."""
+
+    @abstractmethod
     def type_name(self, name: str) -> str | None:
         """The mapped type, or else the one that the first values suggest. The column is neither converted nor kept."""
 
@@ -164,6 +168,10 @@ class _Whole(Shard):
 
     def origin(self, space: Space) -> tuple[Node, int]:
         return self._place(space.path)[1], 0
+
+    def index(self) -> pd.Index:
+        labels = self._table.index
+        return pd.RangeIndex(self.first_row, self.first_row + self.root.size) if labels is None else labels
 
     def _is_dynamic(self, name: str) -> bool:
         return name not in self._mappings.properties and self._mappings.admits(name)
@@ -283,6 +291,9 @@ class _Part(Shard):
     def origin(self, space: Space) -> tuple[Node, int]:
         whole = self._whole.space(space.path) or self._whole.root
         return self._whole.origin(whole)[0], self._span(whole)[1]
+
+    def index(self) -> pd.Index:
+        return self._whole.index()[self.first_row : self.first_row + self.root.size]
 
     def _share_of(self, whole: Field | None) -> Field | None:
         if whole is None:

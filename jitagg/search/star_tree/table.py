@@ -57,6 +57,9 @@ class Table(Shard):
     def origin(self, space: Space) -> tuple[Any, int]:
         raise Declined("it holds no rows")
 
+    def index(self) -> pd.Index:
+        raise Declined("it holds no rows")
+
     def space(self, path: str) -> Space | None:
         raise Declined("it holds no nested documents")
 

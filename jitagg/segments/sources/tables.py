@@ -24,6 +24,7 @@ class Table(ABC):
     """Rows with named columns, none of which is touched until it is asked for."""
 
     size: int
+    index: pd.Index | None = None
 
     @abstractmethod
     def names(self) -> Iterable[str]: ...
@@ -68,7 +69,7 @@ class FrameTable(Table):
     """A pandas DataFrame's columns, and the named levels of its index where no column has their name."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame, self.size = frame, len(frame)
+        self.frame, self.size, self.index = frame, len(frame), frame.index
 
     def names(self) -> Iterable[str]:
         return dict.fromkeys([*self._columns, *self._levels])
