@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from jitagg.kernels.hashes import number_hash
-from jitagg.kernels.intrinsics import count_ones, leading_zeros
+from jitagg.kernels.intrinsics import count_ones, leading_zeros, trailing_zeros
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.scatter import scatter
+from jitagg.kernels.scatter import eight, scatter
 
 REGISTERS, START, SLOTS, COUNT = range(4)
 """The columns of `heads`: where the registers end, or 0; where the table starts, its length, and how full it is."""
 TABLES_USED, REGISTERS_USED = range(2)
+BATCH = 128
 
 
 @kernel
@@ -93,14 +94,19 @@ def add_hashes(ords: Array, hashes: Array, heads: Array, tables: Array, register
 
 
 @kernel
-def add_numbers_to_registers(values: Array, scale: int, hashes: Array, registers: Array, end: int, p: int) -> None:
-    """All the values go to one bucket's registers. They are hashed a cacheful at a time, which vectorizes."""
-    for start in range(0, len(values), len(hashes)):
-        part = values[start : start + len(hashes)]
+def add_numbers_to_registers(values: Array, scale: int, places: Array, ranks: Array, registers: Array, p: int) -> None:
+    """All the values go to one bucket's registers. They are hashed `BATCH` at a time, which vectorizes."""
+    for start in range(0, len(values), BATCH):
+        part = values[start : start + BATCH]
         for i in range(len(part)):
-            hashes[i] = number_hash(part[i], scale)
-        for i in range(len(part)):
-            _observe(registers, end, p, hashes[i])
+            hashed = number_hash(part[i], scale)
+            places[i], rank = _register(1 << p, p, hashed)
+            ranks[i] = rank if hashed else u64(0)
+        for group in range(BATCH // 8):  # past a short batch lie zeros, or entries that were seen before
+            at = eight(places, u64(8 * group))
+            for lane in range(8):
+                if ranks[u64(8 * group + lane)] > registers[at[lane]]:
+                    registers[at[lane]] = ranks[u64(8 * group + lane)]
 
 
 @kernel
@@ -139,22 +145,50 @@ def count_terms(words: Array, counts: Array) -> None:
 
 
 @kernel
-def hash_terms(words: Array, term_hashes: Array, is_large: Array, hashes: Array, registers: Array, p: int) -> None:
-    """Hash each row's terms: into the next registers if it `is_large`, and else onto the end of `hashes`."""
-    filled = end = 0
+def pack_ranks(hashes: Array, p: int, out: Array) -> None:
+    """Each hash's register, and its rank in the low byte."""
+    for i in range(len(hashes)):
+        at, rank = _register(1 << p, p, hashes[i])
+        out[i] = at << u64(8) | rank
+
+
+@kernel
+def hash_terms(
+    words: Array,
+    term_hashes: Array,
+    packed: Array,
+    is_large: Array,
+    codes: Array,
+    hashes: Array,
+    registers: Array,
+    p: int,
+) -> None:
+    """Hash each row's terms: into the next registers if it `is_large`, and else onto the end of `hashes`.
+
+    `codes` is scratch, with room for a row's terms and eight more.
+    """
+    filled = start = 0
     for row in range(len(words)):
-        end += is_large[row] << p
+        count = u64(0)
         for position in range(words.shape[1]):
-            word = words[row, position]
+            word, at = words[row, position], count
+            count += count_ones(word)
             while word:
-                lowest = word & (~word + u64(1))
-                hashed, word = term_hashes[u64(64 * position) + count_ones(lowest - u64(1))], word ^ lowest
-                if is_large[row]:
-                    at, rank = _register(end, p, hashed)
-                    registers[at] = max(u64(registers[at]), rank)  # no branch: early on, it would be a coin toss
-                else:
-                    hashes[filled] = hashed
-                    filled += 1
+                for lane in range(8):  # past the last bit it writes rubbish, which spares a branch for each
+                    codes[at + u64(lane)] = u64(64 * position) + trailing_zeros(word)
+                    word &= word - u64(1)
+                at += u64(8)
+        if not is_large[row]:
+            for i in range(count):
+                hashes[filled + i] = term_hashes[codes[i]]
+            filled += np.int64(count)
+            continue
+        own, start = registers[start : start + (1 << p)], start + (1 << p)
+        for i in range(count + u64(8)):
+            codes[i] = packed[codes[i]] if i < count else np.uint32(0)
+        for i in range(0, np.int64(count), 8):
+            for entry in eight(codes, u64(i)):
+                own[u64(entry) >> u64(8)] = max(own[u64(entry) >> u64(8)], np.uint8(entry))
 
 
 @kernel

@@ -80,6 +80,18 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
+@intrinsic
+def folded_product(typing: Any, left: Any, right: Any) -> Any:
+    """The two halves of the 128-bit product, xored: every bit of it depends on every bit of both words."""
+
+    def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(words[0], wide), builder.zext(words[1], wide))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), words[0].type)
+
+    return types.uint64(types.uint64, types.uint64), generate
+
+
 def _on_bits(operation: Any) -> Any:
     @intrinsic
     def call(typing: Any, word: Any) -> Any:
@@ -90,4 +102,5 @@ def _on_bits(operation: Any) -> Any:
 
 count_ones = _on_bits(lambda builder, word: builder.ctpop(word))
 leading_zeros = _on_bits(lambda builder, word: builder.ctlz(word, cgutils.false_bit))
+trailing_zeros = _on_bits(lambda builder, word: builder.cttz(word, cgutils.false_bit))
 swap_bytes = _on_bits(lambda builder, word: builder.bswap(word))

@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from jitagg.kernels.hashes import mixed
 from jitagg.kernels.jit import Array, helper, kernel, u64
+from jitagg.kernels.scatter import eight
 
 PAGE = 8
 """Buffers and runs take whole pages of so many values."""
 BUFFER = 4096
 """The most values that a bucket's buffer holds."""
-CURSOR, END, START = range(3)
-"""The columns of `heads`: places in the arena."""
+TAILS = 128
+"""So many of a buffer's most extreme values escape its thinning."""
+CURSOR, END, START, SPILLED = range(4)
+"""The columns of `heads`: places in the arena, and how often the buffer has filled."""
 ARENA_USED, OUTBOX_USED = range(2)
 
 
@@ -23,39 +27,99 @@ def _copy(source: Array, start: Any, target: Array, at: Any, count: Any) -> None
         target[u64(at + i)] = source[u64(start + i)]
 
 
+@helper
+def _make_room(bucket: Any, heads: Array, arena: Array, outbox: Array, outbox_ords: Array, used: Array) -> bool:
+    """Double a full buffer, or spill it to the outbox. False if there is no room for that."""
+    head = u64(bucket) * u64(4)
+    start = heads[head + u64(START)]
+    held = heads[head] - start
+    if held == BUFFER:
+        if bucket and used[OUTBOX_USED] == len(outbox_ords):
+            return False
+        if bucket:  # bucket 0 is never read
+            _copy(arena, start, outbox, used[OUTBOX_USED] * BUFFER, BUFFER)
+            outbox_ords[used[OUTBOX_USED]] = bucket
+            used[OUTBOX_USED] += 1
+            heads[head + u64(SPILLED)] += 1
+        heads[head] = start
+        return True
+    fresh, room = used[ARENA_USED], max(PAGE, 2 * held)
+    if fresh + room > len(arena):
+        return False
+    _copy(arena, start, arena, fresh, held)
+    heads[head], heads[head + u64(END)], heads[head + u64(START)] = fresh + held, fresh + room, fresh
+    used[ARENA_USED] += room
+    return True
+
+
+@helper
+def _reserve(ords: Array, values: Array, heads: Array, places: Array) -> int:
+    """Give each value its place, up to the first whose buffer is full. A NaN's place goes to the next value."""
+    whole = len(values) // 8
+    for group in range(whole):
+        buckets = eight(ords, u64(8 * group))
+        for lane in range(8):
+            i, head = u64(8 * group + lane), u64(buckets[lane]) * u64(4)
+            places[i] = cursor = heads[head]
+            if cursor == heads[head + u64(END)]:
+                return 8 * group + lane
+            heads[head] = cursor + (values[i] == values[i])
+    return 8 * whole
+
+
 @kernel
 def buffer_values(
-    ords: Array, values: Array, heads: Array, arena: Array, outbox: Array, outbox_ords: Array, used: Array
+    ords: Array,
+    values: Array,
+    places: Array,
+    heads: Array,
+    arena: Array,
+    outbox: Array,
+    outbox_ords: Array,
+    used: Array,
 ) -> int:
     """Append each value, NaN aside, to its bucket's buffer, which doubles up to `BUFFER` and then spills to the outbox.
 
     `heads` is flat, with four entries a bucket. Return how many were done: it stops when the arena or outbox is full.
+    Places are found for a batch before any is written, as `eight` explains; `places` is the scratch for that.
     """
-    for i in range(len(values)):
-        head = u64(ords[i]) * u64(4)
-        cursor = heads[head]
-        if cursor == heads[head + u64(END)]:
-            start = heads[head + u64(START)]
-            held = cursor - start
-            if held and not head:  # bucket 0 is never read
-                cursor = start
-            elif held == BUFFER:
-                if used[OUTBOX_USED] == len(outbox_ords):
-                    return i
-                _copy(arena, start, outbox, used[OUTBOX_USED] * BUFFER, BUFFER)
-                outbox_ords[used[OUTBOX_USED]], cursor = ords[i], start
-                used[OUTBOX_USED] += 1
-            else:
-                fresh, room = used[ARENA_USED], max(PAGE, 2 * held)
-                if fresh + room > len(arena):
-                    return i
-                _copy(arena, start, arena, fresh, held)
-                heads[head + u64(START)], heads[head + u64(END)], cursor = fresh, fresh + room, fresh + held
-                used[ARENA_USED] += room
-        value = values[i]
-        arena[u64(cursor)] = value
-        heads[head] = cursor + (value == value)
-    return len(values)
+    done = 0
+    while done < len(values):
+        part = values[done : done + len(places)]
+        count = _reserve(ords[done:], part, heads, places)
+        for group in range(count // 8):
+            targets = eight(places, u64(8 * group))
+            for lane in range(8):
+                arena[u64(targets[lane])] = part[u64(8 * group + lane)]
+        for i in range(count // 8 * 8, count):
+            arena[u64(places[i])] = part[i]
+        done += count
+        if count < len(part):
+            head = u64(ords[done]) * u64(4)
+            if heads[head] == heads[head + u64(END)] and not _make_room(
+                ords[done], heads, arena, outbox, outbox_ords, used
+            ):
+                break
+            arena[heads[head]] = values[done]
+            heads[head] += values[done] == values[done]
+            done += 1
+    return done
+
+
+@kernel
+def thin_buffers(buffers: Array, widths: Array, step: int, turn: int, thinned: Array, tails: Array) -> None:
+    """Split each buffer's sorted runs into their least and greatest few, and one of each `step` of the others."""
+    for row in range(len(buffers)):
+        values, width = buffers[row], widths[row]
+        tail, kept = width * TAILS // BUFFER // 2, thinned.shape[1] * width // BUFFER
+        for run in range(BUFFER // width):
+            start, chance = run * width, np.int64(mixed(u64((turn + row) * BUFFER + run)) >> u64(32))
+            _copy(values, start, tails[row], 2 * run * tail, tail)
+            _copy(values, start + width - tail, tails[row], (2 * run + 1) * tail, tail)
+            # Errors cancel only if the choice varies. A bucket's first runs are too few to count on that.
+            first = start + tail + (3 + chance % 2 if width == BUFFER and step == 8 else chance % step)
+            for i in range(kept):
+                thinned[row, run * kept + i] = values[u64(first + i * step)]
 
 
 @kernel

@@ -25,9 +25,9 @@ def scatter(update: Callable[..., None]) -> Any:
         whole = len(ords) // 8
         for group in range(whole):
             i = u64(8 * group)
-            buckets = eight(ords, i)
+            buckets, items = eight(ords, i), eight(values, i)
             for lane in range(8):
-                update(buckets[lane], values[i + u64(lane)], *state)
+                update(buckets[lane], items[lane], *state)
         for rest in range(8 * whole, len(ords)):
             update(ords[rest], values[rest], *state)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from jitagg.kernels.intrinsics import prefetch, swap_bytes, word_at
+from jitagg.kernels.intrinsics import folded_product, prefetch, swap_bytes, word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
 
 BATCH = 256
 """Strings that are hashed before any is looked up, so that their slots arrive from memory together."""
 _LONG = 1 << 63
+_CACHED_BITS = 15  # a table of so many slots stays in the second-level cache
+_ODD = (0x1FB21C651E98DF25, 0x4CD6944C5CC20B6D, 0x56E8FEB86659FD93, 0x7C12C5B19D3259E9)
 
 
 @helper
@@ -24,77 +26,112 @@ def short_word(data: Array, start: Any, length: Any) -> Any:
 
 
 @helper
-def _stir(state: Any, word: Any) -> Any:
-    state = (state ^ word) * u64(0x9FB21C651E98DF25)
-    return state ^ (state >> u64(29))
+def _short_mark(word: Any, length: Any) -> Any:
+    return word & ((u64(1) << u64(8) * length) - u64(1)) | (length + u64(1)) << u64(56)
 
 
 @helper
-def signature(data: Array, start: Any, length: Any) -> Any:
+def _four_words(data: Array, start: Any, last: Any) -> tuple[Any, Any, Any, Any]:
+    """Words that cover a string of 8 to 32 bytes, whose last word is at `last`, with no branch on its length."""
+    second, third = start + min(u64(8), last), start + min(u64(16), last)
+    return word_at(data, start), word_at(data, second), word_at(data, third), word_at(data, start + last)
+
+
+@helper
+def _mark(data: Array, start: Any, length: Any) -> Any:
     """Never 0. Under eight bytes it is the string itself with its length; from there, a hash with the top bit set."""
     if length < u64(8):
-        return short_word(data, start, length) | (length + u64(1)) << u64(56)
-    state, at, last = length, start, start + length - u64(8)
+        return _short_mark(short_word(data, start, length), length)
+    at, last = u64(24), length - u64(8)
+    a, b, c, d = _four_words(data, start, last)
+    state = folded_product(a ^ u64(_ODD[0]), b ^ u64(_ODD[1])) + length
     while at < last:
-        state, at = _stir(state, word_at(data, at)), at + u64(8)
-    return _stir(state, word_at(data, last)) | u64(_LONG)
+        state, at = folded_product(state ^ word_at(data, start + at), u64(_ODD[2])), at + u64(8)
+    return state + folded_product(c ^ u64(_ODD[2]), d ^ u64(_ODD[3])) | u64(_LONG)
 
 
 @helper
 def _same_bytes(left: Array, left_start: Any, right: Array, right_start: Any, length: Any) -> Any:
-    at, last = u64(0), length - u64(8)
-    difference = word_at(left, left_start + last) ^ word_at(right, right_start + last)
-    while at < last:
-        difference |= word_at(left, left_start + at) ^ word_at(right, right_start + at)
-        at += u64(8)
+    at, last = u64(24), length - u64(8)
+    one, other = _four_words(left, left_start, last), _four_words(right, right_start, last)
+    difference = one[0] ^ other[0] | one[1] ^ other[1] | one[2] ^ other[2] | one[3] ^ other[3]
+    while at < last and not difference:
+        difference, at = word_at(left, left_start + at) ^ word_at(right, right_start + at), at + u64(8)
     return difference == 0
 
 
 @helper
 def _home(mark: Any, shift: Any) -> Any:
-    return ((mark ^ mark >> u64(31)) * u64(0x9E3779B97F4A7C15)) >> shift
+    return mark * u64(0x9E3779B97F4A7C15) >> shift
+
+
+@helper
+def _short_and_known(
+    offsets: Array, data: Array, picks: Array, picked: bool, at: int, stop: int, out: Array, slots: Array, shift: Any
+) -> int:
+    """The usual case of few keywords, in a tight loop. Return the place of the first string that is long or new."""
+    while at < stop:
+        row = u64(picks[u64(at)]) if picked else u64(at)
+        start = u64(offsets[row])
+        length = u64(offsets[row + u64(1)]) - start
+        if length >= u64(8) or start + u64(8) > u64(len(data)):
+            break
+        mark = _short_mark(word_at(data, start), length)
+        slot = _home(mark, shift) * u64(2)
+        if slots[slot] != mark:
+            slot = (slot + u64(2)) & u64(len(slots) - 1)
+            if slots[slot] != mark:
+                break
+        out[row] = slots[slot + u64(1)]
+        at += 1
+    return at
 
 
 @kernel
 def number_strings(
-    offsets: Array, data: Array, valid: Array, picks: Array, first: int, stop: int, out: Array, marks: Array,
+    offsets: Array, data: Array, valid: Array, picks: Array, at: int, stop: int, out: Array, marks: Array,
     slots: Array, bits: int, term_offsets: Array, term_data: Array, count: int, most: int,
 ) -> tuple[int, int]:  # fmt: skip
-    """Write the code of rows `picks[first:stop]`, or `first` up to `stop` with no picks, to `out[row]`.
+    """Write the code of rows `picks[at:stop]`, or `at` up to `stop` with no picks, to `out[row]`.
 
-    A row is null, with code 0, where a `valid` that is not empty says so. `slots` holds `2**bits` entries of
-    (signature, code), and the `term_` arrays the `count` strings so far. It stops at a new string if there are `most`
-    already, or no room for its bytes. Return where it stopped and the new count.
+    A row that a `valid` that is not empty calls null adds no string, and its code means nothing. `slots` holds
+    `2**bits` entries of (mark, code), and the `term_` arrays the `count` strings so far. It stops at a new string if
+    there are `most` already, or no room for its bytes. Return where it stopped and the new count.
     """
-    shift, last = u64(64 - bits), u64((1 << bits) - 1)
-    for batch in range(first, stop, BATCH):
-        size = min(BATCH, stop - batch)
+    shift, last, is_large = u64(64 - bits), u64((1 << bits) - 1), bits > _CACHED_BITS
+    while at < stop:
+        before = at
+        if len(picks) and not is_large:
+            at = _short_and_known(offsets, data, picks, True, at, stop, out, slots, shift)
+        elif not is_large:
+            at = _short_and_known(offsets, data, picks, False, at, stop, out, slots, shift)
+        size = min(1 if at > before + 4 else BATCH, stop - at)
         for i in range(size):
-            row = u64(picks[u64(batch + i)]) if len(picks) else u64(batch + i)
-            mark = signature(data, u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row]))
-            marks[i] = mark
-            if bits > 13:
-                prefetch(slots, _home(mark, shift) * u64(2))
+            row = u64(picks[u64(at + i)]) if len(picks) else u64(at + i)
+            marks[i] = mark = _mark(data, u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row]))
+            prefetch(slots, _home(mark, shift) * u64(2))
+        for i in range(size if is_large else 0):
+            code = slots[_home(marks[i], shift) * u64(2) + u64(1)]
+            prefetch(term_data, term_offsets[code - u64(code != 0)])
+            prefetch(term_data, term_offsets[code] - 1)
         for i in range(size):
-            row = u64(picks[u64(batch + i)]) if len(picks) else u64(batch + i)
-            if len(valid) and not valid[row]:
-                out[row] = 0
-                continue
+            row = u64(picks[u64(at + i)]) if len(picks) else u64(at + i)
             mark = marks[i]
-            slot = _home(mark, shift)
+            slot, start, length = _home(mark, shift), u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row])
             while True:
                 held, code = slots[slot * u64(2)], slots[slot * u64(2) + u64(1)]
-                if held == mark and mark < u64(_LONG):
-                    break
-                start, length = u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row])
                 if held == mark:
+                    if mark < u64(_LONG):
+                        break
                     other = u64(term_offsets[code - u64(1)])
                     if u64(term_offsets[code]) - other == length and _same_bytes(data, start, term_data, other, length):
                         break
                 elif not held:
+                    if len(valid) and not valid[row]:
+                        break
                     end = u64(term_offsets[count])
                     if count == most or end + length > u64(len(term_data)):
-                        return batch + i, count
+                        return at + i, count
                     for byte in range(length):
                         term_data[end + u64(byte)] = data[start + u64(byte)]
                     count += 1
@@ -103,6 +140,7 @@ def number_strings(
                     break
                 slot = (slot + u64(1)) & last
             out[row] = code
+        at += size
     return stop, count
 
 

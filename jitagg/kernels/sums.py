@@ -11,7 +11,7 @@ from jitagg.kernels.intrinsics import add_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
 from jitagg.kernels.scatter import eight
 
-LANES = 4
+LANES = 8
 """With few buckets each add waits for the one before it, so each bucket gets several rows, taken in turn."""
 
 
@@ -26,23 +26,26 @@ class Adder(NamedTuple):
     """`(ends, ords, values, table)`, where run `i` stops at `ends[i]` and belongs to `ords[i]`."""
 
 
-def adder(width: int, dtype: Any) -> Callable[[Callable[[Any], tuple[Any, ...]]], Adder]:
-    """Make the kernels from a function that gives a value's four addends, of which the first `width` count."""
+def adder(width: int, dtype: Any, quicker: Any = None) -> Callable[[Callable[[Any], tuple[Any, ...]]], Adder]:
+    """Make the kernels from a function that gives a value's four addends, of which the first `width` count.
+
+    `quicker(table, row, value)` may add one value to a row in fewer instructions.
+    """
 
     def build(addends: Callable[[Any], tuple[Any, ...]]) -> Adder:
         helper(addends)
+        add = helper(quicker or (lambda table, row, value: add_at(table, row, addends(value)[:width])))
 
         def scattered(ords: Array, values: Array, table: Array, lanes: int) -> None:
             whole, stride = len(ords) // 8, u64(width * lanes)
             lane_step = u64(width if lanes > 1 else 0)
             for group in range(whole):
                 i = u64(8 * group)
-                buckets = eight(ords, i)
-                for j in range(8):
-                    row = u64(buckets[j]) * stride + u64(j % LANES) * lane_step
-                    add_at(table, row, addends(values[i + u64(j)])[:width])
+                buckets, items = eight(ords, i), eight(values, i)
+                for lane in range(LANES):
+                    add(table, u64(buckets[lane]) * stride + u64(lane) * lane_step, items[lane])
             for rest in range(8 * whole, len(ords)):
-                add_at(table, u64(ords[rest]) * stride, addends(values[rest])[:width])
+                add(table, u64(ords[rest]) * stride, values[rest])
 
         def in_runs(ends: Array, ords: Array, values: Array, table: Array) -> None:
             start = 0
@@ -86,11 +89,15 @@ def add_wide(value: Any) -> tuple[Any, ...]:
     return np.int64(np.uint32(value)), 1, np.int64(value >> np.uint8(32)), 0
 
 
-@adder(4, np.float64)
+def _set_nan_aside(table: Array, row: Any, value: float) -> None:
+    add_at(table, row + u64(2) * u64(value != value), (value, 1.0))
+
+
+@adder(4, np.float64, _set_nan_aside)
 def add_floats(value: float) -> tuple[float, ...]:
-    """Sum and count of the doubles that are not NaN, and the number of entries."""
+    """Sum and count of the doubles that are not NaN, a column that means nothing, and the count of NaNs."""
     present = value == value
-    return value if present else 0.0, 1.0 if present else 0.0, 1.0, 0.0
+    return value if present else 0.0, 1.0 if present else 0.0, 0.0, 0.0 if present else 1.0
 
 
 @adder(4, np.float64)

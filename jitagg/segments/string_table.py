@@ -41,6 +41,8 @@ class StringTable:
                 offsets, data, valid, rows, done, stop, out, self._marks, self._slots, self._bits, self._offsets,
                 self._data, self.count, min(room, ceiling),
             )  # fmt: skip
+            if done == stop and len(valid):
+                out *= valid
             if done == stop or self.count == ceiling:
                 return done == stop
             if self.count == room:

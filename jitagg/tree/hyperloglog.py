@@ -64,10 +64,9 @@ class Sketches:
             self._add_hashes(block.ords[part], hashes)
             done = part.stop
         if done < len(data):
-            end = self._heads[owner, REGISTERS]
-            kernels.add_numbers_to_registers(
-                data[done:], scale, np.empty(512, np.uint64), self._registers, end, self._p
-            )
+            registers = self._registers[self._heads[owner, REGISTERS] - (1 << self._p) :]
+            scratch = np.zeros(kernels.BATCH, np.uint32), np.zeros(kernels.BATCH, np.uint8)
+            kernels.add_numbers_to_registers(data[done:], scale, *scratch, registers, self._p)
 
     def absorb(self, states: Sequence[State], moves: Sequence[Move]) -> None:
         """Add finished sketches to these, which must be empty."""
@@ -122,12 +121,13 @@ class TermBits:
         kernels.count_terms(words, counts)
         is_large = counts > _most_hashes(self._p)
         counts[is_large], large = 0, is_large.nonzero()[0]
-        hashes, registers = (
-            self._memory.full(int(counts.sum()), np.uint64),
-            self._memory.full(len(large) << self._p, np.uint8),
-        )
-        kernels.hash_terms(words, term_hashes(self._terms), is_large, hashes, registers, self._p)
-        return _state(counts, hashes, large, registers, self._p)
+        full, p, of_terms = self._memory.full, self._p, term_hashes(self._terms)
+        hashes, registers = full(int(counts.sum()), np.uint64), full(len(large) << p, np.uint8)
+        packed, codes = full(len(of_terms) if len(large) else 0, np.uint32), full(len(of_terms) + 8, np.uint32)
+        if len(large):
+            kernels.pack_ranks(of_terms, p, packed)
+        kernels.hash_terms(words, of_terms, packed, is_large, codes, hashes, registers, p)
+        return _state(counts, hashes, large, registers, p)
 
 
 def _most_hashes(p: int) -> int:

@@ -1,7 +1,7 @@
 """A mergeable sketch of each bucket's values: sorted runs, in which a value stands for `weight` of the originals.
 
 Values gather in a buffer. A full one is sorted, by NumPy's vectorized sort, and every n-th value moves up a level with
-n times the weight, which shifts no rank by more than n in 4,096. The few least and greatest stay, so tails are sharper,
+n times the weight, which shifts no rank by more than n places. The few least and greatest stay, so tails are sharper,
 and the extremes exact. A bucket that never fills a buffer is exact.
 """
 
@@ -20,10 +20,13 @@ from jitagg.kernels.quantiles import (
     CURSOR,
     OUTBOX_USED,
     PAGE,
+    SPILLED,
     START,
+    TAILS,
     buffer_values,
     copy_runs,
     select_ranks,
+    thin_buffers,
     weigh_up_to,
 )  # fmt: skip
 from jitagg.tree.slots import Move
@@ -32,7 +35,8 @@ from jitagg.tree.state import Rows, State
 PAGES = "pages"
 """The state's one table. A run takes consecutive rows, each with a page of `values`; its first row has its `length`."""
 
-_TAIL = 64
+_SHORT_RUN = 256  # rows this short sort in registers, 2.5 times faster; their larger errors cancel only when many
+_WHOLE_SORTS = 20  # so a bucket's first buffers sort whole, which keeps 0.2% in rank over five deviations away
 _OUTBOX = 32  # buffers that are sorted in one call
 _MOST_RUNS = 64  # a merge rebuilds the sketch of a bucket that has gathered more
 _MOST_LEVELS = 30
@@ -50,7 +54,7 @@ class Buffers:
         self._memory, self._exact, self._level = memory, exact, level
         self._heads, self._used = np.zeros((0, 4), np.int64), np.zeros(2, np.int64)
         self._arena, self._outbox = memory.full(expected, np.float64), np.empty((0, BUFFER))
-        self._outbox_ords = np.empty(0, np.uint32)
+        self._outbox_ords, self._places = np.empty(0, np.uint32), np.empty(256, np.int64)
         self._kept: list[Rows] = []
         self._next: Buffers | None = None
         self._spills = 0
@@ -68,7 +72,14 @@ class Buffers:
                 self._arena, used[ARENA_USED] + min(BUFFER, 2 * used[ARENA_USED] + PAGE * len(values))
             )
             done = buffer_values(
-                ords, values, self._heads.ravel(), self._arena, self._outbox.ravel(), self._outbox_ords, used
+                ords,
+                values,
+                self._places,
+                self._heads.ravel(),
+                self._arena,
+                self._outbox.ravel(),
+                self._outbox_ords,
+                used,
             )
             ords, values = ords[done:], values[done:]
             if len(values) and used[OUTBOX_USED] == len(self._outbox):
@@ -82,18 +93,21 @@ class Buffers:
         if not count:
             return
         ords, full = self._outbox_ords[:count].copy(), self._outbox[:count]
-        full.sort()
         if self._exact:
+            full.sort()
             self._kept.append(_pages(ords.astype(np.int64) - 1, np.full(count, BUFFER), 0, full.copy()))
             self._memory.charge(self._kept[-1].nbytes)
             return
-        turns, self._spills = self._spills + np.arange(count), self._spills + count
-        chance = (turns * 0x9E3779B1 >> 16) + ords  # errors cancel only if the choice varies, within each bucket too
-        step, offsets = (4, chance % 4) if self._level else (8, 3 + chance % 2)
-        thinned = full[:, _TAIL:-_TAIL].reshape(count, -1, step)[np.arange(count), :, offsets]
-        tails = np.concatenate([full[:, :_TAIL], full[:, -_TAIL:]], axis=1)
+        widths = np.where(self._heads[ords, SPILLED] > _WHOLE_SORTS, _SHORT_RUN, BUFFER)
+        changes = [0, *(np.flatnonzero(widths[1:] != widths[:-1]) + 1).tolist(), count]
+        for first, stop in itertools.pairwise(changes):
+            full[first:stop].reshape(-1, widths[first]).sort()
+        step = 4 if self._level else 8
+        thinned, tails = np.empty((count, (BUFFER - TAILS) // step)), np.empty((count, TAILS))
+        thin_buffers(full, widths, step, self._spills, thinned, tails)
+        self._spills += count
         self.at_level(self._level + 1).add(ords.repeat(thinned.shape[1]), thinned.ravel(), owner_count)
-        self.add(ords.repeat(2 * _TAIL), tails.ravel(), owner_count)
+        self.add(ords.repeat(TAILS), tails.ravel(), owner_count)
 
     def runs(self, size: int) -> list[Rows]:
         """The pages of this level and those above it."""

@@ -10,8 +10,8 @@ from jitagg.kernels.sums import LANES, Adder, add_narrow, count, fold_lanes
 from jitagg.tree.block import Block, Runs
 from jitagg.tree.bound import CardinalityUpperBound
 
-_LANE_BYTES = 64 << 10  # lanes pay only while they stay near the first-level cache
-_ROWS_PER_LANE = 8  # and while a block is much longer than they are
+_LANE_BYTES = 128 << 10  # lanes pay only while they stay near the first-level cache
+_ROWS_PER_LANE = 16  # and while a block is much longer than they are
 
 
 class Tally:

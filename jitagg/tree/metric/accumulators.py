@@ -38,7 +38,8 @@ class Sums(Accumulator):
         self._tally.add(block, values.data)
 
     def entries(self, size: int) -> Array:
-        return self._tally.column(2 if self._adder is add_floats else 1, size).astype(np.int64)
+        values = self._tally.column(1, size)
+        return (values + self._tally.column(3, size) if self._adder is add_floats else values).astype(np.int64)
 
     def slots(self, size: int) -> dict[str, Array]:
         low, count = self._tally.column(0, size), self._tally.column(1, size).astype(np.int64, copy=False)
