@@ -129,3 +129,25 @@ def test_a_page_of_millions_of_groups_needs_little_memory(order):
 def test_a_refusal_gives_the_path_the_cause_and_the_nearest_name(aggs, message):
     with pytest.raises(jitagg.JitaggError, match=message):
         search(pd.DataFrame({"g": ["x"], "price": [1]}), aggs)
+
+
+NUMBERS = {
+    "sparse": lambda rng: rng.integers(-(2**63), 2**63 - 1, 200_000)[rng.integers(0, 200_000, 600_000)],
+    "clustered": lambda rng: rng.integers(0, 10**6, 600_000) + 2**60 * (rng.random(600_000) < 0.3),
+    "unsigned": lambda rng: rng.integers(0, 2**64 - 1, 60_000, np.uint64),
+    "doubles": lambda rng: np.append(rng.normal(size=90_000).round(4), [np.nan, np.inf, -np.inf, -0.0] * 3),
+    "nullable": lambda rng: pd.Series(rng.integers(0, 10**12, 70_000), dtype="Int64").where(rng.random(70_000) < 0.9),
+    "nothing": lambda rng: np.full(60_000, np.nan),
+}
+
+
+@pytest.mark.parametrize("name", NUMBERS)
+@pytest.mark.parametrize("sub", [None, {"m": agg("sum", "row")}], ids=["counts", "sums"])
+def test_many_distinct_numbers_equal_pandas(name, sub):
+    frame = pd.DataFrame({"k": NUMBERS[name](np.random.default_rng(0))}).rename_axis("row").reset_index()
+    want = frame.groupby("k").row.agg(["size", "sum"])
+    request = {"aggs": {"k": agg("terms", "k", sub, size=10**6, order={"_key": "asc"})}}
+    for target in (frame.jitagg, jitagg.Index(frame)):
+        got = target.search(request, max_buckets=None, threads=2).to_frame()
+        assert (got.k.tolist(), got.doc_count.tolist()) == (want.index.tolist(), want["size"].tolist())
+        assert sub is None or got.m.tolist() == want["sum"].tolist()

@@ -10,10 +10,13 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from jitagg.common.errors import JitaggError
+from jitagg.kernels.extents import ordered_bits
 from jitagg.kernels.jit import Array
 from jitagg.segments.strings import encode_strings
 from jitagg.segments.types import DOUBLE, FieldType
 from jitagg.segments.values import Values
+
+_SIGN = np.iinfo(np.int64).min
 
 
 def common_type(types: Iterable[FieldType | None]) -> FieldType | None:
@@ -78,6 +81,20 @@ def _has_value(part: Values) -> bool:
 
 def _blank_like(model: Values, length: int) -> Values:
     return Values(model.type, np.zeros(length, model.data.dtype), model.terms, np.zeros(length, bool))
+
+
+def sort_keys(data: Array) -> Array:
+    """Numbers as `int64` that sort as they do, and are equal where they are."""
+    if data.dtype.kind == "f":
+        return ordered_bits((data + 0.0).view(np.int64))
+    return data.view(np.int64) ^ _SIGN if data.dtype == np.uint64 else data.astype(np.int64, copy=False)
+
+
+def from_sort_keys(keys: Array, dtype: Any) -> Array:
+    """The numbers behind `sort_keys`, in the 64-bit type of a dtype's kind."""
+    if dtype.kind == "f":
+        return ordered_bits(keys).view(np.float64)
+    return (keys ^ _SIGN).view(np.uint64) if dtype == np.uint64 else keys
 
 
 def key_bits(values: Values) -> Array:

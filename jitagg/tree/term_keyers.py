@@ -4,29 +4,26 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
 from jitagg.common.memory import Breaker, Memory
-from jitagg.common.workers import Workers
 from jitagg.kernels.bins import offset_bins
 from jitagg.kernels.jit import Array
-from jitagg.kernels.select import gather
 from jitagg.segments.column import Column
 from jitagg.segments.docs import SEGMENT_SIZE, Docs, take
 from jitagg.segments.field import Field
 from jitagg.segments.string_table import StringTable
 from jitagg.segments.terms import Terms, code_dtype
 from jitagg.segments.types import COMPARABLE, KEYWORD, FieldType
-from jitagg.segments.unify import key_bits
 from jitagg.segments.values import Values
-from jitagg.tree.block import Block, Runs, spelled_out
+from jitagg.tree.block import Block, Ordinals
 from jitagg.tree.bound import CardinalityUpperBound
 from jitagg.tree.context import Binding
 from jitagg.tree.keyers import Accepts, Keyer, NoKeys, RawKeyer, ValueKeyer, restricted
-from jitagg.tree.ordinals import HashedOrdinals
+from jitagg.tree.numbering import BYTES_PER_VALUE, Numbering, has_many_values
 from jitagg.tree.sources import Batch, ColumnSource, Source
 from jitagg.tree.tally import Counter
 from jitagg.tree.values_options import ValuesOptions, find_field, resolve
@@ -52,9 +49,6 @@ def term_source(
 
 
 def _prefers_map(field: Field, binding: Binding) -> bool:
-    if field.type.kind != "keyword":
-        built = field.encoded is not None and field.encoded.structures.peek("numbered") is not None
-        return not built and field.reused and _is_tight(binding)
     if binding.matches is None or not field.is_plain_strings():
         return False
     return not field.reused or (field.has_many_terms() and _is_tight(binding))
@@ -77,9 +71,20 @@ def term_keyer(source: Source, binding: Binding, accepts: Accepts | None = None,
     if extent is not None and extent.high - extent.low < max(_SMALL_RANGE, binding.reader.space.size // 64):
         return restricted(OffsetKeyer(source, extent.low, extent.high, binding), accepts)
     column = source.column
-    if mapped or column is None or not column.reused or len(column.values) < _WORTH_NUMBERING:
+    if mapped or column is None or not _is_worth_numbering(column, binding):
         return RawKeyer(source, accepts)
-    return restricted(_numbered_keyer(column, binding), accepts)
+    return restricted(NumberKeyer(column, binding), accepts)
+
+
+def _is_worth_numbering(column: Column, binding: Binding) -> bool:
+    size = len(column.values)
+    if size < _WORTH_NUMBERING or column.structures.peek("numbered") is not None:
+        return size >= _WORTH_NUMBERING
+    if not column.reused and (
+        2 * size * BYTES_PER_VALUE > binding.search.breaker.free or not has_many_values(column.values)
+    ):
+        return False
+    return not _is_tight(binding)
 
 
 def compact_keyer(column: Column, binding: Binding) -> Keyer:
@@ -87,12 +92,7 @@ def compact_keyer(column: Column, binding: Binding) -> Keyer:
     keyer = term_keyer(ColumnSource(column, binding.reader), binding)
     if isinstance(keyer, OffsetKeyer):
         return restricted(keyer, lambda labels: keyer.counted(Docs(0, len(column.values)))[1:] > 0)
-    return _numbered_keyer(column, binding) if keyer.labels is None else keyer
-
-
-def _numbered_keyer(column: Column, binding: Binding) -> Keyer:
-    codes = column.structures.get("numbered", lambda: _Numbered(column, binding.reader.workers))
-    return CodeKeyer(ColumnSource(codes, binding.reader), codes.labels.take(slice(None)), binding)
+    return NumberKeyer(column, binding) if keyer.labels is None else keyer
 
 
 def _every_term(source: Source, terms: Terms) -> Values:
@@ -210,25 +210,30 @@ def _index_memory() -> Memory:
     return Memory(Breaker(2**62))
 
 
-class _Numbered(Column):
-    """A numeric column as codes into its sorted distinct values: global ordinals for numbers."""
+class NumberKeyer(Keyer):
+    """Numbers by their global ordinals."""
 
-    def __init__(self, column: Column, workers: Workers) -> None:
-        table, codes = HashedOrdinals(_index_memory()), np.empty(len(column.values), np.uint32)
-        stretches = [slice(start, start + column.segment_size) for start in range(0, len(codes), column.segment_size)]
-        for rows in stretches:
-            workers.check()
-            values = column.values.take(rows)
-            present = values.present()
-            codes[rows] = table.find(
-                spelled_out(Runs.constant(len(values))) if present is None else present, key_bits(values)
-            )
-        dtype = column.values.data.dtype
-        distinct = table.pairs(slice(table.count))[1].view(dtype if dtype.itemsize == 8 else np.int64)
-        order = distinct.argsort()
-        recoding = np.zeros(len(order) + 1, code_dtype(len(order)))
-        recoding[1:][order] = np.arange(1, len(order) + 1)
-        out = codes if recoding.dtype == codes.dtype else np.empty(len(codes), recoding.dtype)
-        workers.map(lambda rows: gather(recoding, codes[rows], out[rows]), stretches, len(codes))
-        super().__init__(Values(column.type, out), column.offsets, column.segment_size, reused=True)
-        self.labels = Values(column.type, distinct[order])
+    engine = "global_ordinals"
+    labels: Values
+
+    def __init__(self, column: Column, binding: Binding) -> None:
+        memory = _index_memory() if column.reused else Memory(binding.search.breaker)
+        self._column, self._binding = column, binding
+        self._numbering = column.structures.get("numbered", lambda: Numbering(column, binding.reader.workers, memory))
+        self.type, self.labels, self.multiplies = column.type, self._numbering.labels, column.offsets is not None
+
+    @functools.cached_property
+    def _codes(self) -> Keyer:
+        reader = self._binding.reader
+        return CodeKeyer(ColumnSource(self._numbering.codes(reader.workers), reader), self.labels, self._binding)
+
+    def looks_up(self, docs: Docs) -> bool:
+        return (
+            self._binding.reader.shortcuts and len(docs) == len(self._column.values) and self._column.is_segment(docs)
+        )
+
+    def frequencies(self, docs: Docs) -> Array | None:
+        return self._numbering.frequencies if self.looks_up(docs) else self._codes.frequencies(docs)
+
+    def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
+        return self._codes.assign(block)
