@@ -1,6 +1,6 @@
 """OpenSearch aggregations over DataFrames, in-process."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jitagg import accessor as accessor
 from jitagg.agg import request
@@ -14,7 +14,11 @@ from jitagg.common.errors import (
 )
 from jitagg.index import Index
 from jitagg.partials import Partial, merge, reduce
+from jitagg.results.json_answers import to_frame
 from jitagg.results.response import Response
+
+if TYPE_CHECKING:
+    from jitagg.builders.signatures import *  # noqa: F403
 
 __all__ = [
     "CircuitBreakingError",
@@ -28,6 +32,7 @@ __all__ = [
     "merge",
     "reduce",
     "request",
+    "to_frame",
 ]
 
 

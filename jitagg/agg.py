@@ -16,6 +16,7 @@ from jitagg.search.request import Request
 from jitagg.segments.shard import Shard
 
 _DEFAULTS = SearchOptions(max_buckets=None)
+_MOST_BUCKETS = 65_535
 _EXTENSIONS = ("exact", "order_by_pipeline")
 """Options that a cluster lacks."""
 
@@ -56,6 +57,8 @@ def request(*buckets: Any, where: Any = None, **metrics: Any) -> dict[str, Any]:
     for node in parsed.root.walk():
         for member in (node, *node.pipelines):
             used = [name for name in _EXTENSIONS if getattr(member.options, name, None)]
+            if member.kind == "composite" and member.options.size > _MOST_BUCKETS:
+                used.append("composite with no size")
             for name in [member.kind] if member.is_extension else used:
-                warnings.warn(f"{member.path}: a cluster would refuse [{name}], which is jitagg's own", stacklevel=2)
+                warnings.warn(f"{member.path}: a cluster would refuse [{name}], which only jitagg allows", stacklevel=2)
     return parsed.json

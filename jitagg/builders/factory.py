@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from jitagg.builders.shorthands import DEFAULTS, EXTRAS, NOTES, POSITIONAL, READS_VARIABLES, SHORTHANDS
+from jitagg.builders.shorthands import DEFAULTS, EXTRAS, NOTES, POSITIONAL, READS_VARIABLES, shorthands_of
 from jitagg.builders.spec import Spec
 from jitagg.common.errors import ParsingError, UnsupportedError, located, suggestion
 from jitagg.tree.aggregation import AGGREGATIONS, Aggregation
@@ -33,7 +33,7 @@ def make_builder(kind: str) -> Callable[..., Spec]:
     signature, title = signature_of(cls), python_name(kind)
     positional = [name for name, each in signature.parameters.items() if each.kind is Parameter.POSITIONAL_OR_KEYWORD]
     known = {name for name, each in signature.parameters.items() if each.kind is not Parameter.VAR_KEYWORD}
-    renamed = {python_name(f.name): f.encode_name for f in _fields(cls) if python_name(f.name) != f.encode_name}
+    renamed = {_parameter_name(f): f.encode_name for f in _fields(cls) if _parameter_name(f) != f.encode_name}
 
     def build(*values: Any, **given: Any) -> Spec:
         if len(values) > len(positional) or not given.keys().isdisjoint(positional[: len(values)]):
@@ -53,6 +53,12 @@ def make_builder(kind: str) -> Callable[..., Spec]:
     return build
 
 
+def _parameter_name(field: msgspec.structs.FieldInfo) -> str:
+    """Its name in the DSL, unless Python or the builder has a use for that."""
+    name = field.encode_name if field.encode_name.isidentifier() else field.name
+    return f"{name}_" if name in ("name", "where") else python_name(name)
+
+
 def _refuse(option: str, cls: type[Aggregation], known: set[str]) -> None:
     if option in cls.options_type.unsupported:
         raise UnsupportedError(f"jitagg does not support the option [{option}]")
@@ -68,8 +74,8 @@ def signature_of(cls: type[Aggregation]) -> inspect.Signature:
     declared: dict[str, tuple[Any, Any]] = {}
     for field in _fields(cls):
         default = Parameter.empty if field.required else None if field.default is msgspec.NODEFAULT else field.default
-        annotation = Any if field.encode_name in SHORTHANDS else _loosened(field.type)
-        declared[python_name(field.name)] = annotation, default
+        annotation = Any if field.encode_name in shorthands_of(cls) else _loosened(field.type)
+        declared[_parameter_name(field)] = annotation, default
     declared |= EXTRAS.get(cls.kind, {})
     for name, default in DEFAULTS.get(cls.kind, {}).items():
         declared[name] = declared[name][0], default

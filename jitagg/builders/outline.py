@@ -60,7 +60,7 @@ class Outline:
         """The column that a path starts with, and the rest of the path."""
         if path in self.columns:
             return path, ""
-        starts = {str(self.labels.get(name, name)): name for name in self.columns}
+        starts = {str(start): name for name in self.columns for start in (name, self.labels.get(name, name))}
         found = [start for start in starts if path.startswith(start) and path[len(start) :][:1] in ".[>"]
         return (starts[start := max(found, key=len)], path[len(start) :]) if found else None
 

@@ -21,9 +21,9 @@ from jitagg.search.coordinator import Outcome
 from jitagg.segments.shard import Shard
 from jitagg.tree.aggregation import AGGREGATIONS
 from jitagg.tree.pipeline.base import Pipeline
+from jitagg.tree.pipeline.sibling import SiblingPipeline
 
 _KEYED_BY_VALUES = ("terms", "rare_terms", "significant_terms", "histogram", "date_histogram", "auto_date_histogram")
-_MIXED = "other_terms"
 
 
 class Question:
@@ -79,10 +79,9 @@ class Question:
         places = {name: place for place, name in enumerate(outline.columns)}
         found = {name: outline.column_in(name) if name not in self._sources else None for name in arrays}
         names = sorted(arrays, key=lambda name: places[column[0]] if (column := found[name]) else -1)
-        if not outline.labels:
-            return build_frame({name: arrays[name] for name in names}, size)
         frame = build_frame({name: arrays[name] for name in names}, size)
-        frame.columns = pd.Index([self._label(name, found[name]) for name in names], object, tupleize_cols=False)
+        if outline.labels:
+            frame.columns = pd.Index([self._label(name, found[name]) for name in names], object, tupleize_cols=False)
         return frame
 
     def _label(self, name: str, column: tuple[str, str] | None) -> Any:
@@ -133,7 +132,7 @@ class Question:
         if kind == "filters" and isinstance(given := body.get("filters"), Mapping | list):
             queries = map(self._query, given.values() if isinstance(given, Mapping) else given)
             body["filters"] = dict(zip(given, queries, strict=True)) if isinstance(given, Mapping) else list(queries)
-        if "sources" in body:
+        if kind == "composite" and "sources" in body:
             body["sources"] = list(map(self._source, listed(body["sources"])))
         if "buckets_path" in body:
             body["buckets_path"] = self._buckets_path(body["buckets_path"], spec, depth)
@@ -144,7 +143,7 @@ class Question:
             body["order_by_pipeline"] = True
         self._note_keys(name, spec)
         if kind == "terms" and (other := body.pop("other", False)) is not False:
-            kind, self._others[name] = _MIXED, "other" if other is True else other
+            kind, self._others[name] = "other_terms", "other" if other is True else other
             body["label"] = self._others[name]
         return {kind: body}
 
@@ -159,12 +158,15 @@ class Question:
 
     def _note_keys(self, name: str, spec: Spec) -> None:
         options = spec.options
+        if spec.kind == "histogram" and any(_is_fraction(options.get(key)) for key in ("interval", "offset")):
+            return
         if spec.kind in _KEYED_BY_VALUES and "field" in options and options.keys().isdisjoint(("script", "time_zone")):
             self._sources[name] = field_name(options["field"])
         elif spec.kind == "multi_terms":
             for label in listed(options.get("terms", [])):
                 label = label.get("field") if isinstance(label, Mapping) else label
-                self._sources[field := field_name(label)] = field
+                field = field_name(label)
+                self._sources[field] = field
                 if field != label:
                     self._outline.labels[field] = label
 
@@ -175,6 +177,8 @@ class Question:
         name, body = self._outline.name_for(default_label(spec)), self._body(spec)
         if body.get("size") == INT_MAX:
             del body["size"]
+        if isinstance(order := spec.options.get("order"), str):
+            body["order"] = {"_key": "asc", "-_key": "desc"}.get(order, order)
         self._note_keys(name, spec)
         return {name: {spec.kind: body}}
 
@@ -201,5 +205,9 @@ class Question:
         )
 
 
+def _is_fraction(number: Any) -> bool:
+    return isinstance(number, float) and not number.is_integer()
+
+
 def _sums_up_buckets(spec: Spec) -> bool:
-    return spec.kind.endswith("_bucket")
+    return issubclass(AGGREGATIONS.classes[spec.kind], SiblingPipeline)

@@ -15,6 +15,7 @@ import pandas as pd
 from jitagg.builders.spec import Spec
 from jitagg.common.errors import ParsingError
 from jitagg.common.validation import INT_MAX, Json
+from jitagg.tree.aggregation import AGGREGATIONS, Aggregation
 
 _OPEN = {"from": -np.inf, "to": np.inf}
 
@@ -22,8 +23,17 @@ POSITIONAL = {
     "auto_date_histogram": ("field", "buckets"),
     "bucket_script": ("script", "buckets_path"),
     "bucket_selector": ("script", "buckets_path"),
+    "bucket_sort": ("sort", "size"),
     "date_histogram": ("field", "interval"),
+    "geo_distance": ("field", "origin", "ranges"),
+    "geohash_grid": ("field", "precision"),
+    "geotile_grid": ("field", "precision"),
+    "moving_avg": ("buckets_path", "window"),
+    "moving_fn": ("buckets_path", "window", "script"),
     "percentiles": ("field", "percents"),
+    "percentiles_bucket": ("buckets_path", "percents"),
+    "serial_diff": ("buckets_path", "lag"),
+    "top_hits": ("size", "sort"),
 }
 """For the aggregations where the rule in `signature_of` is not enough."""
 EXTRAS: dict[str, dict[str, tuple[Any, Any]]] = {
@@ -34,7 +44,9 @@ EXTRAS: dict[str, dict[str, tuple[Any, Any]]] = {
 DEFAULTS: dict[str, dict[str, Any]] = {
     "terms": {"size": None},
     "multi_terms": {"size": None},
+    "other_terms": {"size": None},
     "composite": {"size": None},
+    "share": {"buckets_path": "doc_count"},
     "bucket_script": {"buckets_path": None},
     "bucket_selector": {"buckets_path": None},
 }
@@ -49,6 +61,7 @@ NOTES = {
     "variables=": "`params.x` reads the column `x` of the result, unless a keyword `x` gives another path.",
     "other=": "`other` adds a row for all that the others leave out. A string names it.",
     "order=": '`order` names "_key", "_count" or a column of the result, or several. A leading "-" descends.',
+    "sort=": '`sort` is a name, or a list of them. A leading "-" descends.',
     "ranges=": "`ranges` may be a list of edges, in which None leaves an end open.",
     "time_zone=": "`time_zone` defaults to the column's own.",
     "name=": "`name` names its column in the result.",
@@ -134,18 +147,23 @@ SHORTHANDS: dict[str, Callable[[Any], Json]] = {
 """By option. Each leaves the DSL's own form as it is."""
 
 
+def shorthands_of(cls: type[Aggregation]) -> Mapping[str, Callable[[Any], Json]]:
+    """A plugin's `value` or `order` may mean anything."""
+    return SHORTHANDS if cls.__module__.startswith("jitagg.") else {"field": field_name}
+
+
 def spelled_out(spec: Spec) -> dict[str, Json]:
     """The options in the DSL, as a new dict."""
-    kind = spec.kind
-    body = {key: SHORTHANDS[key](value) if key in SHORTHANDS else value for key, value in spec.options.items()}
-    if "size" in DEFAULTS.get(kind, ()):
-        body.setdefault("size", INT_MAX)
+    kind, brief = spec.kind, shorthands_of(AGGREGATIONS.classes[spec.kind])
+    body = {key: brief[key](value) if key in brief else value for key, value in spec.options.items()}
+    for option, default in DEFAULTS.get(kind, {}).items():
+        body.setdefault(option, INT_MAX if option == "size" else default or {})
     if kind == "date_histogram" and "interval" in body:
         interval = body.pop("interval")
         interval = interval if isinstance(interval, str) else f"{interval}ms"
         option = "calendar_interval" if re.fullmatch(r"\D+|1[smhdwMqy]", interval) else "fixed_interval"
         body["interval" if option in body else option] = interval
-    if kind in READS_VARIABLES and isinstance(paths := body.get("buckets_path", {}), Mapping):
+    if kind in READS_VARIABLES and isinstance(paths := body["buckets_path"], Mapping):
         body["buckets_path"] = {name: name for name in _variables(body.get("script"))} | dict(paths)
     return body
 

@@ -53,20 +53,18 @@ def to_source_dtype(keys: Values, dtype: Any) -> Any:
     if array.dtype == dtype:
         return array
     if not len(keys) and keys.type.kind != "date" and not _is_nested(dtype):
-        return (
-            pd.Series([], dtype=dtype).array
-            if isinstance(dtype, pd.api.extensions.ExtensionDtype)
-            else array.astype(dtype)
-        )
+        return pd.Series([], dtype=dtype)
     if keys.terms is not None:
         is_text = isinstance(dtype, pd.StringDtype) or (dtype.kind in "OU" and not _is_nested(dtype))
         return pd.Index(array, dtype, copy=False) if is_text else array
     if dtype.kind not in _KINDS.get(keys.type.kind, "") or isinstance(dtype, pd.SparseDtype):
         return array
+    if not keys.type.is_time and getattr(dtype, "numpy_dtype", dtype) == array.dtype:
+        return pd.array(array, dtype)
     with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
         cast = array.astype(dtype) if isinstance(dtype, np.dtype) else pd.array(array, dtype)
-        present = ~pd.isna(array)
-        if np.array_equal(present, ~pd.isna(cast)) and (cast[present] == array[present]).all():
+        present, back = ~pd.isna(array), cast.astype(array.dtype) if keys.type.is_time else cast
+        if np.array_equal(present, ~pd.isna(cast)) and (back[present] == array[present]).all():
             return cast
     return array
 
@@ -77,7 +75,9 @@ def _is_nested(dtype: Any) -> bool:
 
 
 def _categorical(keys: Values, dtype: pd.CategoricalDtype) -> Any:
-    """A key that is no category, as `missing` can make, becomes one. Dates or bins of the categories stay as they are."""
+    """A string that is no category, as `missing` can make, becomes one."""
+    if dtype.categories.dtype == object and dtype.categories.inferred_type.startswith("mixed"):
+        return to_pandas(keys)  # two of them may have the same text
     if keys.terms is not None and len(keys.terms) <= len(dtype.categories):
         known, places = keys.terms.derived.get("categories", (None, None))
         if known is not dtype.categories:
@@ -98,7 +98,9 @@ def _categorical(keys: Values, dtype: pd.CategoricalDtype) -> Any:
 
 
 def with_label(keys: Any, label: str) -> Any:
-    """The keys with a label where there is none. It takes brackets for as long as it is a real key too."""
+    """The keys with a label where there is none, in a dtype that can hold it."""
+    if not pd.isna(keys).any():
+        return keys
     keys = pd.Series(keys, dtype=keys.dtype, copy=False)
     is_categorical = isinstance(keys.dtype, pd.CategoricalDtype)
     if not is_categorical and not pd.api.types.is_string_dtype(keys.dtype):
