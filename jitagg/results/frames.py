@@ -14,6 +14,7 @@ from jitagg.results.dtypes import to_pandas
 from jitagg.segments.values import Values
 from jitagg.tree.answer import Answer
 from jitagg.tree.metric.base import VALUE
+from jitagg.tree.metric.top_hits import TopHits
 from jitagg.tree.single_bucket import SingleBucket
 from jitagg.tree.state import DOC_COUNT
 
@@ -22,7 +23,20 @@ Columns = list[tuple[str, Values]]
 
 def tidy_frame(root: Answer, path: str | None, depth: int | None) -> pd.DataFrame:
     columns, size = tidy_columns(root, path, depth)
-    return build_frame({name: to_pandas(column) for name, column in columns.items()}, size)
+    frame = build_frame({name: to_pandas(column) for name, column in columns.items()}, size)
+    return with_hits(frame, root, path, depth)
+
+
+def with_hits(frame: pd.DataFrame, root: Answer, path: str | None, depth: int | None) -> pd.DataFrame:
+    """If the path ends in `top_hits`: a row for each hit, under its label, in place of its bucket's row."""
+    last = (_levels(root, path, depth) or [root])[-1]
+    if not isinstance(last.node, TopHits):
+        return frame
+    owners, hits = last.node.frame(last)
+    hits.columns = [f"{last.node.name}.{name}" for name in hits.columns]
+    _check_distinct([*frame.columns, *hits.columns])
+    joined = pd.concat([frame.take(owners).reset_index(drop=True), hits.reset_index(drop=True)], axis=1)
+    return joined.set_axis(hits.index)
 
 
 def build_frame(arrays: dict[Any, Any], size: int) -> pd.DataFrame:
@@ -30,13 +44,15 @@ def build_frame(arrays: dict[Any, Any], size: int) -> pd.DataFrame:
 
 
 def tidy_columns(root: Answer, path: str | None, depth: int | None) -> tuple[dict[str, Values], int]:
-    """The frame's columns, and its length. The metrics of outer levels repeat on the rows of inner ones."""
+    """The frame's columns, and its length, short of any hits. The metrics of outer levels repeat on inner rows."""
     if depth is not None and (not isinstance(depth, int | np.integer) or depth < 0):
         raise JitaggError(f"depth must be a whole number of levels, not [{depth}]")
     keys: Columns = []
     counts: Columns = []
     contents, metrics = root, list(_metrics(root, path))
     for level in _levels(root, path, depth):
+        if not has_rows(level):
+            break
         contents = level
         if level.buckets is not None:
             owners, contents = level.buckets.owners, level.buckets.contents
@@ -45,21 +61,32 @@ def tidy_columns(root: Answer, path: str | None, depth: int | None) -> tuple[dic
         if DOC_COUNT in contents.stats:
             counts = list(contents.stats.items())
         metrics += _metrics(contents, None)
-    names = [name for name, _ in keys + counts + metrics]
-    if len(set(names)) < len(names):
-        clash = next(name for name in names if names.count(name) > 1)
-        raise JitaggError(f"two columns would be named [{clash}]; rename one of the aggregations")
+    _check_distinct([name for name, _ in keys + counts + metrics])
     return dict(keys + counts + metrics), contents.size
 
 
+def _check_distinct(names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        clash = next(name for name in names if names.count(name) > 1)
+        raise JitaggError(f"two columns would be named [{clash}]; rename one of the aggregations")
+
+
 def has_rows(answer: Answer) -> bool:
-    """Whether a frame descends into this result, rather than show it as columns."""
+    """Whether this result has buckets for a frame to descend into."""
+    return _is_level(answer) and not isinstance(answer.node, TopHits)
+
+
+def _is_level(answer: Answer) -> bool:
     return answer.buckets is not None or isinstance(answer.node, SingleBucket)
+
+
+def _visible(contents: Answer) -> dict[str, Answer]:
+    return {name: child for name, child in contents.children.items() if not name.startswith("[")}
 
 
 def _inner(answer: Answer) -> dict[str, Answer]:
     contents = answer if answer.buckets is None else answer.buckets.contents
-    return {name: child for name, child in contents.children.items() if has_rows(child)}
+    return {name: child for name, child in _visible(contents).items() if _is_level(child)}
 
 
 def _levels(root: Answer, path: str | None, depth: int | None) -> list[Answer]:
@@ -88,12 +115,12 @@ def _levels(root: Answer, path: str | None, depth: int | None) -> list[Answer]:
 
 
 def _names_metric(root: Answer, path: str) -> bool:
-    return path in root.children and not has_rows(root.children[path])
+    return path in _visible(root) and not _is_level(root.children[path])
 
 
 def _metrics(contents: Answer, path: str | None) -> Iterator[tuple[str, Values]]:
-    for name, child in contents.children.items():
-        if not has_rows(child) and (path is None or path == name or not _names_metric(contents, path)):
+    for name, child in _visible(contents).items():
+        if not _is_level(child) and (path is None or path == name or not _names_metric(contents, path)):
             for stat, column in child.stats.items():
                 yield name if stat == VALUE else f"{name}.{stat}", column
 

@@ -11,9 +11,10 @@ from jitagg.results.display import response_html, response_text
 from jitagg.results.frames import tidy_frame
 from jitagg.results.plots import plot
 from jitagg.search.coordinator import Outcome
-from jitagg.search.request import POST_FILTER
+from jitagg.search.request import HITS, POST_FILTER
 from jitagg.tree.answer import Answer
 from jitagg.tree.contents import put_children
+from jitagg.tree.metric.top_hits import TopHits
 from jitagg.tree.state import DOC_COUNT
 
 
@@ -22,7 +23,8 @@ class Response(Mapping[str, Any]):
 
     def __init__(self, outcome: Outcome) -> None:
         self._outcome, root = outcome, outcome.answer
-        self._total = int(root.children.get(POST_FILTER, root).stats[DOC_COUNT].data[0])
+        matching = root.children.get(POST_FILTER, root)
+        self._total, self._hits = int(matching.stats[DOC_COUNT].data[0]), matching.children.get(HITS)
         visible = {name: child for name, child in root.children.items() if not name.startswith("[")}
         self._answer = Answer(root.node, 1, children=visible)
         self._json: dict[str, Any] | None = None
@@ -36,6 +38,8 @@ class Response(Mapping[str, Any]):
             "_shards": {"total": outcome.shards, "successful": outcome.shards, "skipped": 0, "failed": 0},
             "hits": {"total": {"value": total, "relation": "eq"}, "max_score": None, "hits": []},
         }
+        if self._hits is not None:
+            response |= self._hits.node.render(self._hits, False)[0]
         if self._answer.children:
             response["aggregations"] = {}
             put_children([response["aggregations"]], self._answer.children.values(), outcome.typed_keys)
@@ -47,7 +51,13 @@ class Response(Mapping[str, Any]):
         """A row for each innermost bucket: each level's key, `doc_count`, and then the metrics.
 
         `path`, such as `"a"` or `"a>b"`, picks among sibling bucket aggregations. `depth` stops after so many levels.
+        Under `top_hits` there is a row for each hit. The response's own hits are the frame if the request has no
+        aggregations, and otherwise at the path `"hits"`.
         """
+        hits, named = self._hits, self._answer.children
+        wants_hits = not named if path is None else path == "hits" and path not in named
+        if wants_hits and hits is not None and isinstance(hits.node, TopHits):
+            return hits.node.frame(hits)[1]
         return tidy_frame(self._answer, path, depth)
 
     def plot(self, metric: str | None = None, ax: Any = None) -> Any:
