@@ -93,6 +93,29 @@ def test_small_and_large_figures_keep_their_digits():
     assert f"{2**62:,}" in repr(response)
 
 
+def test_booleans_and_durations_read_as_such():
+    data = pd.DataFrame({"b": [True, False], "d": pd.to_timedelta([90_061, 1.5], unit="s")})
+    response = search(data, {"b": agg("terms", "b", {"n": agg("sum", "b"), "d": agg("max", "d")})})
+    assert tables(response)[0][1:] == [["false", "1", "0", "1.5 s"], ["true", "1", "1", "1 day, 1:01:01"]]
+
+
+def test_top_hits_are_source_rows():
+    data = pd.DataFrame({"k": list("aab"), "x": [1, 2, 3], "ok": [True, False, None]}, index=list("pqr"))
+    response = search(data, {"k": agg("terms", "k", {"best": agg("top_hits", size=1, sort=[{"x": "desc"}])})})
+    assert tables(response)[0] == [
+        ["k › best", "doc_count", "k", "x", "ok"],
+        ["a", "2"],
+        ["row q", "a", "2", "False"],
+        ["b", "1"],
+        ["row r", "b", "3", "–"],
+    ]
+
+
+def test_the_other_row_has_its_label():
+    response = search(pd.DataFrame({"n": [1, 1, 2]}), {"n": agg("other_terms", "n", size=1)})
+    assert tables(response)[0][1:] == [["1", "2"], ["other", "1"]]
+
+
 def test_only_estimates_are_called_approximate():
     data = pd.DataFrame({"x": np.random.default_rng(0).random(50_000)})
     response = search(data, {"many": agg("cardinality", "x", precision_threshold=10), "top": agg("max", "x")})

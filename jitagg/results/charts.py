@@ -39,7 +39,8 @@ def draw(ax: Any, panel: Panel) -> None:
 
 def _bars(ax: Any, panel: Panel) -> None:
     rows, heights = np.arange(len(panel.values)), _numbers(panel)
-    if any(isinstance(key.node, TopTerms) and not key.node.options.order for key in panel.keys):
+    is_by_count = any(isinstance(key.node, TopTerms) and not key.node.options.order for key in panel.keys)
+    if is_by_count and panel.figure != DOC_COUNT:
         rows = np.argsort(-heights, kind="stable")
     shown = rows[:_MOST_BARS]
     keys = [replace(key, values=key.values.take(shown)) for key in panel.keys]

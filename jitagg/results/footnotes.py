@@ -8,7 +8,7 @@ import numpy as np
 
 from jitagg.results.frames import has_rows
 from jitagg.results.levels import contents_of, figures_of, inner_levels, visible_children
-from jitagg.results.texts import counted
+from jitagg.results.texts import counted, legible
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.bucket.top_terms import ERROR, OTHER
 from jitagg.tree.state import DOC_COUNT
@@ -38,9 +38,11 @@ def _notes(level: Answer, rows: int) -> Iterator[str]:
     for child_name, child in visible_children(contents).items():
         if child.approximate and not has_rows(child):
             yield f"{child_name}: approximate"
-    for column, values in [*(buckets.keys.items() if buckets is not None else ()), *figures_of(contents).items()]:
+    zones: dict[str, list[str]] = {}
+    for column, values in ((buckets.keys if buckets is not None else {}) | figures_of(contents)).items():
         if values.type.kind == "date":
-            yield f"{column}: {values.type.zone or 'UTC'} time"
+            zones.setdefault(values.type.zone or "UTC", []).append(column)
+    yield from (f"{legible(', '.join(columns))}: {zone} time" for zone, columns in zones.items())
     for inner in inner_levels(contents):
         yield from _notes(inner, covered)
 

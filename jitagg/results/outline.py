@@ -8,8 +8,9 @@ from jitagg.kernels.jit import Array
 from jitagg.results.levels import contents_of, figures_of, inner_levels
 from jitagg.results.tables import Row
 from jitagg.results.texts import key_texts, scalars
-from jitagg.tree.answer import Answer, spread
+from jitagg.tree.answer import Answer, Buckets, spread
 from jitagg.tree.bucket.histogram_base import BaseHistogram
+from jitagg.tree.metric.top_hits import TopHits
 from jitagg.tree.state import DOC_COUNT
 
 _FEW = 4  # buckets that a level keeps, where there is room, however much lies below them
@@ -45,7 +46,8 @@ def outline(level: Answer, owners: Array, budget: int, depth: int = 0) -> list[l
 
 def title_of(level: Answer) -> str:
     """The names of the keys, down to where the tree forks."""
-    own = " · ".join(level.buckets.keys) if level.buckets is not None and level.buckets.keys else level.node.name
+    keys = () if level.buckets is None or isinstance(level.node, TopHits) else level.buckets.keys
+    own = " · ".join(keys) or level.node.name
     inner = inner_levels(contents_of(level))
     return f"{own} › {title_of(inner[0])}" if len(inner) == 1 else own
 
@@ -82,7 +84,20 @@ def _add_inner_rows(blocks: list[list[Row]], contents: Answer, chosen: Array, bu
         budget -= heading + max(map(len, outlines))
 
 
+def _hit_rows(node: TopHits, hits: Buckets, depth: int) -> list[Row]:
+    """The source rows under their labels. Only these are fetched."""
+    frame = node.frame(Answer(node, 1, buckets=hits))[1]
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    names = [str(name) for name in frame.columns]
+    return [
+        Row(f"row {label}", depth, dict(zip(names, row, strict=True)))
+        for label, row in zip(frame.index, cells, strict=True)
+    ]
+
+
 def _rows(level: Answer, chosen: Array, depth: int) -> list[Row]:
+    if isinstance(level.node, TopHits) and level.buckets is not None:
+        return _hit_rows(level.node, level.buckets.take(chosen), depth)
     keys = [] if level.buckets is None else level.buckets.keys.values()
     parts = [key_texts(key.take(chosen), level.node) for key in keys] or [[level.node.name] * len(chosen)]
     figures = {name: scalars(column.take(chosen)) for name, column in figures_of(contents_of(level)).items()}

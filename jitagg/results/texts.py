@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 import statistics
 import unicodedata
@@ -35,21 +36,24 @@ def key_texts(keys: Values, node: Aggregation) -> list[str]:
         texts = format_values(keys, format, keys.type.zone).to_pylist()
     elif keys.type.kind == "date":
         texts = _dates(keys, getattr(node.options, "calendar_interval", None))
+    elif keys.type.kind == "boolean":
+        texts = format_values(keys).to_pylist()
     else:
         texts = [f"{key:.15g}" if isinstance(key, float) else key for key in scalars(keys)]
-    return ["(missing)" if text is None else str(text) or '""' for text in texts]
+    keyless = getattr(node.options, "label", "(missing)")  # the row for all other terms has a label
+    return [keyless if text is None else str(text) or '""' for text in texts]
 
 
 def scalars(values: Values) -> list[Any]:
     """Numbers as numbers, no value as None, and everything else as text."""
     kind = values.type.kind
-    if values.terms is not None:
+    if values.terms is not None or (kind == "boolean" and values.type.dtype):  # a sum of booleans has no dtype
         return format_values(values).to_pylist()
     if kind == "date":
         return _dates(values, None)
     items = (values.doubles() if kind == "duration" else values.data).tolist()
     present = values.present()
-    show = {"duration": _duration, "boolean": _boolean, "geo_point": _point}.get(kind, lambda item: item)
+    show = {"duration": _duration, "geo_point": _point}.get(kind, lambda item: item)
     return [
         show(item) if (present is None or present[row]) and item is not None and item == item else None
         for row, item in enumerate(items)
@@ -78,12 +82,12 @@ def _figure(cell: Any, places: int) -> str:
     if isinstance(cell, float):
         is_extreme = abs(cell) >= 1e15 or 0 < abs(cell) < min(10.0**-places, 1e-3)
         return f"{cell:.3g}" if is_extreme else f"{cell:,.{places}f}"
-    return "–" if cell is None else f"{cell:,}" if isinstance(cell, int) else legible(str(cell))
+    return "–" if cell is None else f"{cell:,}" if type(cell) is int else legible(str(cell))
 
 
 def _dates(values: Values, interval: str | None) -> list[Any]:
     """Local times, without the endings that say nothing."""
-    texts = format_values(values, "yyyy-MM-dd HH:mm:ss.SSSSSSSSS", values.type.zone).to_pylist()
+    texts = format_values(values, "uuuu-MM-dd HH:mm:ss.SSSSSSSSS", values.type.zone).to_pylist()
     months = ["-01"] * (2 if interval in _YEARS else interval in _MONTHS)
     for ending in ["000", "000", ".000", ":00", " 00:00", *months]:
         if not all(text.endswith(ending) for text in texts if text):
@@ -96,14 +100,10 @@ def _dates(values: Values, interval: str | None) -> list[Any]:
 
 
 def _duration(millis: float) -> str:
-    units = {"d": 86_400_000, "h": 3_600_000, "min": 60_000, "s": 1_000, "ms": 1}
-    unit = next((unit for unit, length in units.items() if abs(millis) >= length), "ms")
-    return f"{millis / units[unit]:.6g} {unit}"
-
-
-def _boolean(value: float) -> str | float:
-    """The mean or the sum of booleans stays a number."""
-    return value if isinstance(value, float) or value not in (0, 1) else "true" if value else "false"
+    if not 60_000 <= abs(millis) < 1e15:
+        return f"{millis:.6g} ms" if abs(millis) < 1000 else f"{millis / 1000:.9g} s"
+    clock = str(datetime.timedelta(milliseconds=round(abs(millis)))).removesuffix("000")
+    return f"-{clock}" if millis < 0 else clock
 
 
 def _point(point: complex) -> str:
