@@ -68,16 +68,20 @@ class Pipeline(Figures):
         """The parent's answer with this pipeline's result added, or with its buckets changed."""
         raise NotImplementedError
 
+    @property
+    def gap(self) -> float:
+        """What a gap reads as."""
+        return 0.0 if getattr(self.options, "gap_policy", None) == "insert_zeros" else np.nan
+
     def read(self, source: Answer) -> dict[str, Series]:
         """What each path gives for the buckets of a multi-bucket answer, after the gap policy."""
         buckets, series = buckets_of(source), {}
-        fill = 0.0 if getattr(self.options, "gap_policy", None) == "insert_zeros" else np.nan
         for name, path in self.paths.items():
             numbers, absent = path.read(buckets)
             held = np.isfinite(numbers)
             if path.steps or path.stat != DOC_COUNT:
                 held &= buckets.contents.stats[DOC_COUNT].data > 0
-            series[name] = Series(np.where(held, numbers, np.where(absent, np.nan, fill)), absent, buckets, source.size)
+            series[name] = Series(np.where(held | absent, numbers, self.gap), absent, buckets, source.size)
         return series
 
     def attach(self, contents: Answer, result: Result, source: Answer, absent: Array | None = None) -> Answer:

@@ -14,7 +14,7 @@ from jitagg.kernels.jit import Array
 from jitagg.script import ScriptSpec, compile_script
 from jitagg.tree.aggregation import register
 from jitagg.tree.pipeline.base import PipelineOptions, SequencePipeline
-from jitagg.tree.pipeline.bucket_script import numbers_of
+from jitagg.tree.pipeline.scripted import numbers_of
 from jitagg.tree.pipeline.series import Series
 from jitagg.tree.pipeline.windows import Windows
 
