@@ -34,7 +34,7 @@ def to_pandas(values: Values) -> Any:
         return _times(values)
     if data.dtype.kind in "fO":
         return np.array(values.doubles(), np.float32 if type.dtype == "float32" else np.float64)
-    if type.kind == "boolean" and type.dtype:
+    if type.kind == "boolean" and type.dtype != "int64":
         data = data != 0
     elif re.fullmatch(r"u?int(8|16|32|64)", type.dtype):
         data = data.astype(type.dtype) if (data.astype(type.dtype) == data).all() else data.copy()

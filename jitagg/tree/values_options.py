@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from jitagg.common.errors import JitaggError
+from jitagg.common.errors import JitaggError, suggestion
 from jitagg.common.validation import Json, Options
 from jitagg.script import ScriptSpec, compile_script
 from jitagg.segments.column import Column
@@ -60,6 +60,8 @@ def find_field(reader: Reader, name: str, accepts: Collection[Kind]) -> Field | 
     """The field, if it has values here. One of a kind that is not accepted is refused, with the remedy."""
     field = reader.field(name)
     if field is None:
+        if not reader.allow_unmapped and (inner := [n for n in reader.shard.field_names() if n.startswith(f"{name}.")]):
+            raise JitaggError(f"[{name}] is an object, which has no values of its own{suggestion(name, inner)}")
         return None
     kind = field.type.kind
     if kind == "text" and not field.fielddata:
