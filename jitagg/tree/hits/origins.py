@@ -93,8 +93,8 @@ class ShardOrigin(Origin):
         roots, places = lineage(space, docs)
         hits = objects(len(docs), {"_id": map(str, shard.labels(roots))})
         inner: Objects = []
-        for field, offsets in places:
-            outer = objects(len(docs), {"field": [field] * len(docs), "offset": offsets.tolist()})
+        for path, offsets in places:
+            outer = objects(len(docs), {"field": [path] * len(docs), "offset": offsets.tolist()})
             put(outer, "_nested", inner)
             inner = outer
         put(hits, "_nested", inner)
@@ -125,7 +125,7 @@ class ShardOrigin(Origin):
         node, start = shard.origin(space)
         frame = frame_of(node, docs + start, lambda name: filter.may_keep(prefix + name))
         for name in [name for name in frame.columns if not filter.keeps_whole(prefix + name)]:
-            column, is_included = frame[name], filter.includes.covers(prefix + name)
+            column, is_included = frame[name], bool(filter.includes.covers(prefix + name))
             if column.dtype == object or (
                 isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type in (dict, list)
             ):

@@ -81,7 +81,7 @@ class SortKey:
                 type, values.doubles().astype(np.float32).astype(str).astype(float) if is_single else values.doubles()
             )
             extreme = "Infinity" if is_greatest else "-Infinity"
-        elif values.terms is None:
+        elif values.terms is None and self._options.unmapped_type not in ("keyword", "ip"):
             greatest = 2**31 - 1 if type.kind == "boolean" or type.mapping in _NARROW else LAST
             extreme = greatest if is_greatest else ~greatest
         return [extreme if value is None else value for value in to_json(values)]

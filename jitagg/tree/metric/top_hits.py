@@ -116,7 +116,7 @@ class TopHits(Aggregation):
         hits = hits if len(hits) == len(distinct) else list(map(copy.deepcopy, hits))
         put(hits, "sort", map(list, zip(*map(SortKey.to_json, self.sort, rows.keys.values()), strict=True)))
         totals = objects(size, {"value": to_json(answer.notes[TOTAL]), "relation": ["eq"] * size})
-        parts = {"total": totals, "max_score": [None] * size, "hits": split(hits, rows.starts(size))}
+        parts: dict[str, Json] = {"total": totals, "max_score": [None] * size, "hits": split(hits, rows.starts(size))}
         return objects(size, {"hits": objects(size, parts)})
 
     def frame(self, answer: Answer) -> tuple[Array, pd.DataFrame]:
