@@ -23,7 +23,9 @@ from jitagg.tree.keyers import Keyer, NoKeys, RawKeyer
 from jitagg.tree.metric.base import Metric
 from jitagg.tree.metric.multi_field import MultiFieldMetric
 from jitagg.tree.multi_bucket import MultiBucket
-from jitagg.tree.pipeline.base import Pipeline
+from jitagg.tree.pipeline.base import ParentPipeline, Pipeline, PipelineOptions, SequencePipeline
+from jitagg.tree.pipeline.series import Series
+from jitagg.tree.pipeline.sibling import SiblingPipeline
 from jitagg.tree.rendering import Objects, objects, put, to_json
 from jitagg.tree.single_bucket import SingleBucket
 from jitagg.tree.slots import ADD, MAX, MIN, Slot
@@ -32,9 +34,10 @@ from jitagg.tree.values_options import ValuesOptions, resolve
 __all__ = [
     "ADD", "ALL", "DOUBLE", "KEYWORD", "LONG", "MAX", "MIN", "NONE", "Answer", "Array", "Binding", "Block", "Docs",
     "Field", "FieldQuery", "FieldType", "JitaggError", "Json", "Keyer", "Matcher", "Metric", "MultiBucket",
-    "MultiFieldMetric", "NoKeys", "Objects", "Options", "Pipeline", "Query", "QueryOptions", "RawKeyer", "Reader",
-    "Search", "SingleBucket", "Slot", "UnsupportedError", "ValueMatcher", "Values", "ValuesOptions", "helper", "kernel",
-    "objects", "parse_query", "put", "register", "resolve", "scatter", "to_json", "u64",
+    "MultiFieldMetric", "NoKeys", "Objects", "Options", "ParentPipeline", "Pipeline", "PipelineOptions", "Query",
+    "QueryOptions", "RawKeyer", "Reader", "Search", "SequencePipeline", "Series", "SiblingPipeline", "SingleBucket",
+    "Slot", "UnsupportedError", "ValueMatcher", "Values", "ValuesOptions", "helper", "kernel", "objects", "parse_query",
+    "put", "register", "resolve", "scatter", "to_json", "u64",
 ]  # fmt: skip
 
 Plugin = TypeVar("Plugin", bound=type[aggregation.Aggregation] | type[Query])

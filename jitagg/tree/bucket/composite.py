@@ -86,11 +86,12 @@ class Composite(MultiBucket):
         contents = self.bind_contents(below)
         if whole:
             return lambda memory: WholeTable(keyers, dense, descending, after, self._trimmed, contents(memory), memory)
-        return lambda memory: PageQueue(self, levels, after, contents, memory)
+        return lambda memory: PageQueue(self, levels, after, contents, memory, binding.slices)
 
     def _levels(self, binding: Binding) -> tuple[list[Level], Key | None]:
         """The parts of the key, and the key that the page follows, in this shard's terms."""
-        levels, after = [], []
+        levels: list[Level] = []
+        after: Key = []
         for source in self.sources:
             with located(source.path):
                 values, keyer = source.bind(binding)
@@ -100,8 +101,8 @@ class Composite(MultiBucket):
                     after.append(int((given is None) != source.missing_first))
                     keyer = WithMissing(keyer, values)
                 levels.append(Level(keyer, source.descending))
-                known = given is not None and values.type is not None
-                after.append(source.label_of(given, values.type, binding.search.now) if known else None)
+                type, now = values.type, binding.search.now
+                after.append(None if given is None or type is None else source.label_of(given, type, now))
         if self.last_key is not None:
             return levels, [_label_for(level.keyer, part) for level, part in zip(levels, self.last_key, strict=True)]
         return levels, None if self.options.after is None else after

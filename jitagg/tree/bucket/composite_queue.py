@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from jitagg.tree.bucket.composite import Composite
 
 _FIRST_STEP = 4096  # documents: a ceiling from a few spares most of the work on the rest
+_SHORTEST_STEP = 256
 _BYTES_PER_DOCUMENT = 512  # what a step may take, should each document make a bucket
 
 Key = list[Any]
@@ -79,10 +80,16 @@ class PageQueue(Collector):
         after: Key | None,
         contents: Callable[[Memory], Contents],
         memory: Memory,
+        slices: int,
     ) -> None:
         self._node, self._levels, self._after, self._contents, self._memory = node, levels, after, contents, memory
-        self._longest_step = max(_FIRST_STEP, min(SEGMENT_SIZE, memory.breaker.free // _BYTES_PER_DOCUMENT // 2))
+        affordable = memory.breaker.limit // _BYTES_PER_DOCUMENT // max(slices, 2)
+        self._longest_step = max(_SHORTEST_STEP, min(SEGMENT_SIZE, affordable))
         self._step = min(max(_FIRST_STEP, 4 * node.size), self._longest_step)
+        self._most_buckets = max(2 * node.size, self._step // 4)
+        # `reverse_nested` remembers the parents that it has met in a segment, and a new batch would count them again.
+        self._splits_segments = not any(below.kind == "reverse_nested" for below in node.walk())
+        self._segment = -1
         self._page: State | None = None
         self._batch = self._new_batch(None)
         self.engine = f"queue of {self._batch.engine}"
@@ -90,13 +97,15 @@ class PageQueue(Collector):
     def collect(self, block: Block) -> None:
         done = 0
         while done < len(block):
-            self._batch.collect(block.between(done, done + self._step))
-            done, self._step = done + self._step, min(4 * self._step, self._longest_step)
-            if self._batch.count > max(2 * self._node.size, _FIRST_STEP // 4):
+            may_renew = self._splits_segments or self._segment != block.segment.start
+            if may_renew and self._batch.count > self._most_buckets:
                 rows = self._keep_first_page().tables[BUCKETS]
                 self._batch = self._new_batch(
                     [label_at(key, -1) for key in rows.keys] if len(rows) == self._node.size else None
                 )
+            self._segment = block.segment.start
+            self._batch.collect(block.between(done, done + self._step))
+            done, self._step = done + self._step, min(4 * self._step, self._longest_step)
 
     def partial(self, size: int) -> State:
         return self._keep_first_page()
@@ -131,7 +140,8 @@ class _Bounded(BucketCollector):
         keyer, level, is_last = self._keyers[depth], self._levels[depth], depth + 1 == len(self._levels)
         for part, ordinals in keyer.assign(block):
             keys = spelled_out(ordinals)
-            kept, ties = np.ones(len(keys), bool) if keyer.labels is None else keys != 0, []
+            kept = np.ones(len(keys), bool) if keyer.labels is None else keys != 0
+            ties: list[Array | None] = []
             for is_ceiling, (bound, owner) in enumerate(zip(self._bounds, tied, strict=True)):
                 if bound is None or not owner:
                     ties.append(None)

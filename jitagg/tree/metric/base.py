@@ -68,7 +68,7 @@ class Metric(Figures):
     """Define it as a method if slots cannot merge one by one: it gets two aligned states, and returns their merge."""
 
     def collect(self, state: Any, ords: Array, values: Array) -> None:
-        """Add `values[i]`, a double that is never NaN, to row `ords[i]` of the slots, in place. Times are milliseconds."""
+        """Add `values[i]`, a double that is never NaN, to row `ords[i]` of the slots, in place. Times are in ms."""
         raise NotImplementedError
 
     def result(self, state: Any, type: FieldType) -> Mapping[str, Array | Values]:

@@ -72,7 +72,7 @@ class MatrixStats(MultiFieldMetric):
     def collect(self, state: Any, ords: Array, values: Array) -> None:
         _add_documents(ords, values, state.count, state.centre, state.powers, state.products)
 
-    def combine(self, a: Any, b: Any) -> dict[str, Array]:  # type: ignore[override]
+    def combine(self, a: Any, b: Any) -> dict[str, Array]:
         count = a.count + b.count
         share = (b.count / np.maximum(count, 1))[:, None]
         centre = np.where(share == 1, b.centre, a.centre + (b.centre - a.centre) * share)
