@@ -82,15 +82,13 @@ def check_aggregation(
     return answers["at the top"]["checked"]
 
 
-def _with_groups(data: pd.DataFrame | list[Json], rng: np.random.Generator) -> Any:
+def _with_groups(data: pd.DataFrame | list[Json], rng: np.random.Generator) -> pd.DataFrame:
     """With two more columns. Some rows are in no group, some in several, and one group has a single row."""
     one = rng.choice(["a", "b", "c", ""], len(data), p=[0.5, 0.25, 0.1, 0.15]).tolist()
     one[:1] = ["single"] * len(one[:1])
     several = [np.flatnonzero(member).tolist() for member in rng.random((len(data), 3)) < 0.4]
-    columns: dict[str, list[Json]] = {_GROUP: [name or None for name in one], _GROUPS: several}
-    if isinstance(data, pd.DataFrame):
-        return data.assign(**columns)
-    return [row | {name: column[at] for name, column in columns.items()} for at, row in enumerate(data)]
+    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, dtype=object)
+    return frame.assign(**{_GROUP: [name or None for name in one], _GROUPS: several})
 
 
 def _parents(aggs: Json) -> dict[str, Json]:
@@ -110,10 +108,10 @@ def _reduced(request: Json, partials: list[Partial]) -> Json:
     return reduce(request, partials, batched_reduce_size=3, **_OPTIONS)["aggregations"]
 
 
-def _cut(rows: Any, rng: np.random.Generator) -> list[Any]:
+def _cut(rows: pd.DataFrame, rng: np.random.Generator) -> list[pd.DataFrame]:
     """Five parts of random lengths, of which one is empty."""
     cuts = rng.integers(0, len(rows) + 1, 3).tolist()
-    return [rows[start:stop] for start, stop in itertools.pairwise(sorted([0, *cuts, cuts[0], len(rows)]))]
+    return [rows.iloc[start:stop] for start, stop in itertools.pairwise(sorted([0, *cuts, cuts[0], len(rows)]))]
 
 
 def _difference(got: Json, want: Json, tolerance: float, path: str) -> str | None:

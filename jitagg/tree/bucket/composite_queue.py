@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _FIRST_STEP = 4096  # documents: a ceiling from a few spares most of the work on the rest
 _SHORTEST_STEP = 256
-_BYTES_PER_DOCUMENT = 512  # what a step may take, should each document make a bucket
+_BYTES_PER_LEVEL = 256  # what a step may take for each document, should each make a bucket
 
 Key = list[Any]
 """A label for each level, as a Python value; None for the value of a missing bucket."""
@@ -83,7 +83,7 @@ class PageQueue(Collector):
         slices: int,
     ) -> None:
         self._node, self._levels, self._after, self._contents, self._memory = node, levels, after, contents, memory
-        affordable = memory.breaker.limit // _BYTES_PER_DOCUMENT // max(slices, 2)
+        affordable = memory.breaker.limit // (_BYTES_PER_LEVEL * max(len(levels), 2) * max(slices, 2))
         self._longest_step = max(_SHORTEST_STEP, min(SEGMENT_SIZE, affordable))
         self._step = min(max(_FIRST_STEP, 4 * node.size), self._longest_step)
         self._most_buckets = max(2 * node.size, self._step // 4)
