@@ -38,8 +38,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Builders. They stay out of `__all__`, where `sum`, `min` and `range` would hide Python's own."""
-    builder = globals()[name] = builder_named(name)
-    return builder
+    return builder_named(name)
 
 
 def __dir__() -> list[str]:

@@ -59,6 +59,6 @@ def request(*buckets: Any, where: Any = None, **metrics: Any) -> dict[str, Any]:
             used = [name for name in _EXTENSIONS if getattr(member.options, name, None)]
             if member.kind == "composite" and member.options.size > _MOST_BUCKETS:
                 used.append("composite with no size")
-            for name in [member.kind] if member.is_extension else used:
+            for name in [member.kind, *used] if type(member).is_extension else used:
                 warnings.warn(f"{member.path}: a cluster would refuse [{name}], which only jitagg allows", stacklevel=2)
     return parsed.json

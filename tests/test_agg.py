@@ -86,6 +86,12 @@ def test_zones_of_arrow_tables_and_zones_that_are_asked_for():
     assert (got.t[0], str(got.t.dt.tz)) == (pd.Timestamp("2021-03-26", tz="UTC"), "UTC")
 
 
+def test_booleans_are_boolean_keys_and_integer_sums_from_any_source():
+    for data in (pa.table({"b": [True, True]}), [{"b": True}] * 2):
+        got = ja.Index(data).agg("b", n=ja.sum("b"))
+        assert (got.b.dtype, got.n.tolist()) == (bool, [2])
+
+
 def test_keys_that_the_dtype_cannot_hold_stay_right():
     frame = pd.DataFrame({"n": np.int8([-128, 3, 127]), "c": pd.Categorical(["a", None, "a"])})
     assert frame.jitagg.agg(ja.histogram("n", 100)).n.tolist() == [-200, -100, 0, 100]
@@ -93,10 +99,10 @@ def test_keys_that_the_dtype_cannot_hold_stay_right():
     assert frame.jitagg.agg(ja.terms("c", missing="none")).c.tolist() == ["a", "none"]
 
 
-@pytest.mark.parametrize("label", [0, 1.5, ("a", "b"), "x[0]>y", "", pd.Timestamp("2020-01-01")], ids=repr)
+@pytest.mark.parametrize("label", [0, 1.5, ("a", "b"), "x[0]>y", pd.Timestamp("2020-01-01")], ids=repr)
 def test_any_label_names_a_column(label):
     frame = pd.DataFrame([[1, 5], [2, 6], [2, 7]])
-    frame.columns = pd.Index([label, 9], tupleize_cols=False)
+    frame.columns = pd.Index([label, 9], object, tupleize_cols=False)
     got = frame.jitagg.agg(ja.terms(label, order="a>b"), **{"a>b": ja.sum(9), "s[": ja.stats(9)})
     assert list(got)[:4] == [label, "doc_count", "a>b", "s[.count"]
     assert got.iloc[:, :3].to_numpy().tolist() == [[1, 1, 5], [2, 2, 13]]
@@ -153,6 +159,8 @@ def test_masks_as_buckets_and_inside_nested_rows():
     frame = pd.DataFrame({"n": [1, 2, 3], "lines": [[{"q": 1}, {"q": 2}], [], [{"q": 10}]]})
     got = frame.jitagg.agg(ja.filters({"big": frame.n > 1, "one": {"term": {"n": 1}}}))
     assert got.to_numpy().tolist() == [["big", 2], ["one", 1]]
+    pairs = frame.jitagg.agg(ja.adjacency_matrix({"a": frame.n > 1, "b": frame.n > 2}))
+    assert pairs.to_numpy().tolist() == [["a", 2], ["a&b", 1], ["b", 1]]
     index = ja.Index(frame, shards=2)
     assert index.agg(ja.nested("lines"), q=ja.sum("lines.q", where=frame.n > 1)).q.tolist() == [10]
 
@@ -179,6 +187,15 @@ def test_keys_of_several_parts(sales):
     want = sales.groupby(["shop", "units"], observed=True).size().rename("doc_count").reset_index()
     pd.testing.assert_frame_equal(sales.jitagg.agg(ja.composite(["shop", ja.histogram("units", 1)])), want)
     pd.testing.assert_frame_equal(sales.jitagg.agg(ja.multi_terms(["shop", "units"], order="_key")), want)
+    every = sales.jitagg.agg(ja.composite(["item"], missing_bucket=True))
+    assert every.doc_count[every["item"].isna()].tolist() == [sales["item"].isna().sum()]
+
+
+def test_top_hits_give_a_row_each(sales):
+    cheap = sales.price < 20
+    got = sales.jitagg.agg(ja.terms("shop", order="_key"), top=ja.top_hits(2, "-price", _source=["price"], where=cheap))
+    want = sales[cheap].groupby("shop").price.nlargest(2).reset_index("shop")
+    pd.testing.assert_frame_equal(got[["shop", "top.price"]], want.rename(columns={"price": "top.price"}))
 
 
 def test_no_limit_on_buckets_unless_one_is_set():

@@ -40,7 +40,6 @@ def test_a_plugin_gets_a_builder():
         assert FRAME.jitagg.agg(m=ja.own_mean("x", lambda_=1, where=FRAME.k == "a")).m.tolist() == [1.5]
     finally:
         del AGGREGATIONS.classes["own_mean"]
-        vars(ja).pop("own_mean", None)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +50,7 @@ def test_a_plugin_gets_a_builder():
         (ja.date_histogram("x", "month"), {"calendar_interval": "month"}),
         (ja.date_histogram("x", "6h"), {"fixed_interval": "6h"}),
         (ja.date_histogram("x", pd.Timedelta("2s")), {"fixed_interval": "2000ms"}),
+        (ja.date_histogram("x", "15min"), {"fixed_interval": "15m"}),
         (ja.histogram("x", 10), {"interval": 10}),
         (ja.range("x", [-np.inf, 0, 10, None]), {"ranges": [{"to": 0}, {"from": 0, "to": 10}, {"from": 10}]}),
         (ja.range("x", [(0, 5), (2, None)]), {"ranges": [{"from": 0, "to": 5}, {"from": 2}]}),

@@ -15,8 +15,13 @@ from tests.conformance.corpus import read_dataset
 from tests.test_conformance import AS_A_CLUSTER, CASES, index_of
 
 ANSWERED = [case for case in CASES if "expect" in case]
-DATES_WITH_NO_TEXT = {"composite/terms-due", "metrics/stats-no-match", "metrics/extended-stats-no-match"}
-"""Only the mappings can tell that these numbers are dates."""
+UNMARKED_DATES = {
+    "composite/terms-due",
+    "more-buckets/multi-terms-date",
+    "metrics/stats-no-match",
+    "metrics/extended-stats-no-match",
+}
+"""Only the mappings can tell that these keys and figures are dates."""
 
 
 @functools.cache
@@ -49,15 +54,16 @@ def test_recorded_response_gives_our_frame(case):
     request, mappings = case["request"], mappings_of(case["dataset"])
     response = index_of(case["dataset"]).search(request, **AS_A_CLUSTER | case.get("options", {}))
     recorded = response.to_dict() if "tolerance" in case else case["expect"]  # estimates differ from the cluster's
-    is_mapped = not re.search("unmapped|nope|without-nested", case["id"])  # else nothing has a type to agree on
+    is_mapped = not re.search("unmapped|nope|without-nested", str(case))  # else there is no type to agree on
+    rules = {"rtol": 1e-9, "atol": 1e-9, "check_like": "top_hits" in str(request)}  # a cluster shuffles a hit's members
     for path, ours in frames_of(response, request):
         theirs = ja.to_frame(recorded, request, path, mappings=mappings)
         if not is_mapped:
             theirs, ours = as_objects(theirs), as_objects(ours)
-        pd.testing.assert_frame_equal(theirs, ours, rtol=1e-9, atol=1e-9)
-        if case["id"] not in DATES_WITH_NO_TEXT:
+        pd.testing.assert_frame_equal(theirs, ours, **rules)
+        if case["id"] not in UNMARKED_DATES:
             guessed = ja.to_frame(recorded, request, path)
-            pd.testing.assert_frame_equal(as_objects(guessed), as_objects(ours), rtol=1e-9, atol=1e-9)
+            pd.testing.assert_frame_equal(as_objects(guessed), as_objects(ours), **rules)
 
 
 SALES = pd.DataFrame(

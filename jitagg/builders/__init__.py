@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import keyword
 from collections.abc import Callable
 
@@ -18,10 +17,9 @@ def builder_names() -> list[str]:
     return sorted(python_name(kind) for kind in AGGREGATIONS.classes)
 
 
-@functools.cache
 def builder_named(name: str) -> Callable[..., Spec]:
     kind = name[:-1] if name.endswith("_") and keyword.iskeyword(name[:-1]) else name
     if kind not in AGGREGATIONS.classes and (name.startswith("_") or name not in builder_names()):
         hint = "" if name.startswith("_") else suggestion(name, builder_names())
         raise AttributeError(f"module 'jitagg' has no attribute '{name}'{hint}")
-    return make_builder(kind)
+    return make_builder(AGGREGATIONS.classes[kind])

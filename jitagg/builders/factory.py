@@ -17,7 +17,7 @@ import msgspec
 from jitagg.builders.shorthands import DEFAULTS, EXTRAS, NOTES, POSITIONAL, READS_VARIABLES, shorthands_of
 from jitagg.builders.spec import Spec
 from jitagg.common.errors import ParsingError, UnsupportedError, located, suggestion
-from jitagg.tree.aggregation import AGGREGATIONS, Aggregation
+from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.pipeline.base import Pipeline
 
 _SUBJECTS = ("field", "buckets_path", "path")
@@ -27,10 +27,10 @@ def python_name(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
-def make_builder(kind: str) -> Callable[..., Spec]:
+@functools.cache
+def make_builder(cls: type[Aggregation]) -> Callable[..., Spec]:
     """All the inspection happens here, once. A call only names its arguments; they are validated with the request."""
-    cls = AGGREGATIONS.find(kind)
-    signature, title = signature_of(cls), python_name(kind)
+    kind, signature, title = cls.kind, signature_of(cls), python_name(cls.kind)
     positional = [name for name, each in signature.parameters.items() if each.kind is Parameter.POSITIONAL_OR_KEYWORD]
     known = {name for name, each in signature.parameters.items() if each.kind is not Parameter.VAR_KEYWORD}
     renamed = {_parameter_name(f): f.encode_name for f in _fields(cls) if _parameter_name(f) != f.encode_name}

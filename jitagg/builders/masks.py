@@ -51,7 +51,6 @@ def _flags(mask: Any) -> Array:
 
 
 def _has_labels(index: pd.Index, shards: Sequence[Shard]) -> bool:
-    return all(
-        index[shard.first_row : shard.first_row + shard.root.size].equals(shard.labels(np.arange(shard.root.size)))
-        for shard in shards
-    )
+    if len(shards) == 1:
+        return index.equals(shards[0].index())
+    return all(index[one.first_row : one.first_row + one.root.size].equals(one.index()) for one in shards)

@@ -8,15 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from jitagg.builders.keys import to_source_dtype, with_label
 from jitagg.builders.masks import is_query, mask_query
 from jitagg.builders.outline import Outline, default_label
 from jitagg.builders.shorthands import field_name, listed, spelled_out
 from jitagg.builders.spec import Spec
 from jitagg.common.errors import JitaggError, ParsingError, located
 from jitagg.common.validation import INT_MAX, Json
-from jitagg.results.dtypes import to_pandas, to_source_dtype, with_label
+from jitagg.results.dtypes import to_pandas
 from jitagg.results.folding import COLUMN, HIDDEN, folded
-from jitagg.results.frames import build_frame, tidy_columns
+from jitagg.results.frames import build_frame, tidy_columns, with_hits
 from jitagg.search.coordinator import Outcome
 from jitagg.segments.shard import Shard
 from jitagg.tree.aggregation import AGGREGATIONS
@@ -66,8 +67,8 @@ class Question:
 
     def frame(self, outcome: Outcome) -> pd.DataFrame:
         """Keys in their columns' dtypes, the counts, and then the metrics in the order given."""
-        outline = self._outline
-        columns, size = tidy_columns(folded(outcome.answer), None, None)
+        outline, answer = self._outline, folded(outcome.answer)
+        columns, size = tidy_columns(answer, None, None)
         if not self._aggs[0]:
             columns = outcome.answer.stats
         arrays = {}
@@ -82,7 +83,7 @@ class Question:
         frame = build_frame({name: arrays[name] for name in names}, size)
         if outline.labels:
             frame.columns = pd.Index([self._label(name, found[name]) for name in names], object, tupleize_cols=False)
-        return frame
+        return with_hits(frame, answer, None, None)
 
     def _label(self, name: str, column: tuple[str, str] | None) -> Any:
         labels = self._outline.labels
@@ -129,11 +130,14 @@ class Question:
         kind, body = spec.kind, self._body(spec)
         if kind == "filter":
             return {kind: self._query(body.get("query"))}
-        if kind == "filters" and isinstance(given := body.get("filters"), Mapping | list):
+        if kind == "significant_terms" and "background_filter" in body:
+            body["background_filter"] = self._query(body["background_filter"])
+        if kind in ("filters", "adjacency_matrix") and isinstance(given := body.get("filters"), Mapping | list):
             queries = map(self._query, given.values() if isinstance(given, Mapping) else given)
             body["filters"] = dict(zip(given, queries, strict=True)) if isinstance(given, Mapping) else list(queries)
         if kind == "composite" and "sources" in body:
-            body["sources"] = list(map(self._source, listed(body["sources"])))
+            shared = {"missing_bucket": body.pop("missing_bucket")} if "missing_bucket" in body else {}
+            body["sources"] = [self._source(source, shared) for source in listed(body["sources"])]
         if "buckets_path" in body:
             body["buckets_path"] = self._buckets_path(body["buckets_path"], spec, depth)
         for option in ("order", "sort") if kind == "bucket_sort" else ("order",):
@@ -170,8 +174,10 @@ class Question:
                 if field != label:
                     self._outline.labels[field] = label
 
-    def _source(self, given: Any) -> Json:
+    def _source(self, given: Any, shared: dict[str, Json]) -> Json:
         if isinstance(given, Mapping):
+            if shared:
+                raise ParsingError("a source that is written in the DSL takes its own [missing_bucket]")
             return given
         spec = given if isinstance(given, Spec) else Spec("terms", {"field": given})
         name, body = self._outline.name_for(default_label(spec)), self._body(spec)
@@ -180,7 +186,7 @@ class Question:
         if isinstance(order := spec.options.get("order"), str):
             body["order"] = {"_key": "asc", "-_key": "desc"}.get(order, order)
         self._note_keys(name, spec)
-        return {name: {spec.kind: body}}
+        return {name: {spec.kind: body | shared}}
 
     def _buckets_path(self, paths: Any, spec: Spec, depth: int) -> Json:
         if isinstance(paths, Mapping):

@@ -37,6 +37,7 @@ POSITIONAL = {
 }
 """For the aggregations where the rule in `signature_of` is not enough."""
 EXTRAS: dict[str, dict[str, tuple[Any, Any]]] = {
+    "composite": {"missing_bucket": (bool, False)},
     "filter": {"query": (Any, Parameter.empty)},
     "terms": {"other": (bool | str, False)},
 }
@@ -56,8 +57,10 @@ NOTES = {
     "terms": "With no `size`, builders give every group.",
     "date_histogram": '`interval` is a calendar unit such as "month", or a fixed length such as "6h" or a timedelta.',
     "filter": "`query` is a boolean mask, or a query in the DSL. As a keyword of `agg`, it gives a column of counts.",
-    "filters": "`filters` maps names to boolean masks or to queries.",
+    "filters=": "`filters` maps names to boolean masks or to queries.",
     "composite": "`sources` is a list of column names, or of `terms`, `histogram` and `date_histogram` builders.",
+    "missing_bucket=": "`missing_bucket` keeps the rows that lack a part of the key, as `dropna=False` does.",
+    "background_filter=": "`background_filter` is a boolean mask, or a query.",
     "variables=": "`params.x` reads the column `x` of the result, unless a keyword `x` gives another path.",
     "other=": "`other` adds a row for all that the others leave out. A string names it.",
     "order=": '`order` names "_key", "_count" or a column of the result, or several. A leading "-" descends.',
@@ -160,7 +163,7 @@ def spelled_out(spec: Spec) -> dict[str, Json]:
         body.setdefault(option, INT_MAX if option == "size" else default or {})
     if kind == "date_histogram" and "interval" in body:
         interval = body.pop("interval")
-        interval = interval if isinstance(interval, str) else f"{interval}ms"
+        interval = f"{interval}ms" if isinstance(interval, int) else re.sub(r"(?<=\d)min$", "m", str(interval))
         option = "calendar_interval" if re.fullmatch(r"\D+|1[smhdwMqy]", interval) else "fixed_interval"
         body["interval" if option in body else option] = interval
     if kind in READS_VARIABLES and isinstance(paths := body["buckets_path"], Mapping):

@@ -6,6 +6,22 @@ from typing import Any, Literal, Optional
 
 from jitagg.builders.spec import Spec
 
+def adjacency_matrix(filters: Any, *, separator: str = '&', show_only_intersecting: bool = False, name: Hashable = None) -> Spec:
+    """A bucket for each named query and each pair of them, unless it is empty.
+
+    `filters` maps names to boolean masks or to queries.
+    `name` names its column in the result.
+    Options are those of the DSL's `adjacency_matrix`.
+    """
+
+def auto_date_histogram(field: Any = None, buckets: int = 10, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, minimum_interval: Optional[Literal['second', 'minute', 'hour', 'day', 'month', 'year']] = None, time_zone: Any = None, name: Hashable = None) -> Spec:
+    """At most `buckets` buckets of time, at the finest interval that allows it.
+
+    `time_zone` defaults to the column's own.
+    `name` names its column in the result.
+    Options are those of the DSL's `auto_date_histogram`.
+    """
+
 def avg(field: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, name: Hashable = None, where: Any = None) -> Spec:
     """The mean of each bucket's values; missing where it has none.
 
@@ -53,10 +69,11 @@ def cardinality(field: Any = None, *, missing: Any = None, script: Any = None, f
     Options are those of the DSL's `cardinality`.
     """
 
-def composite(sources: Any, *, size: int | None = None, after: Any = None, name: Hashable = None) -> Spec:
+def composite(sources: Any, *, size: int | None = None, after: Any = None, missing_bucket: bool = False, name: Hashable = None) -> Spec:
     """A page of the combinations of some sources' keys, in key order: the `size` first that follow `after`.
 
     `sources` is a list of column names, or of `terms`, `histogram` and `date_histogram` builders.
+    `missing_bucket` keeps the rows that lack a part of the key, as `dropna=False` does.
     `name` names its column in the result.
     Options are those of the DSL's `composite`.
     """
@@ -76,6 +93,14 @@ def date_histogram(field: Any = None, interval: Any = None, *, missing: Any = No
     `time_zone` defaults to the column's own.
     `name` names its column in the result.
     Options are those of the DSL's `date_histogram`.
+    """
+
+def date_part(field: Any = None, part: Optional[Literal['minute', 'hour', 'weekday', 'day', 'day_of_year', 'week', 'month', 'quarter', 'year']] = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, time_zone: Any = None, name: Hashable = None) -> Spec:
+    """A bucket for each hour of the day, weekday (Monday is 0), ISO week or other part of a date that occurs.
+
+    `time_zone` defaults to the column's own.
+    `name` names its column in the result.
+    A cluster lacks it.
     """
 
 def date_range(field: Any = None, ranges: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, keyed: bool = False, time_zone: Any = None, name: Hashable = None) -> Spec:
@@ -178,6 +203,14 @@ def histogram(field: Any = None, interval: Any = None, *, missing: Any = None, s
     Options are those of the DSL's `histogram`.
     """
 
+def ip_range(field: Any = None, ranges: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, keyed: bool = False, name: Hashable = None) -> Spec:
+    """A bucket for each range of addresses, given as a CIDR `mask`, or by `from` (included) and `to` (excluded).
+
+    `ranges` may be a list of edges, in which None leaves an end open.
+    `name` names its column in the result.
+    Options are those of the DSL's `ip_range`.
+    """
+
 def matrix_stats(fields: Any, *, missing: Any = None, mode: Literal['avg', 'min', 'max', 'sum', 'median', 'AVG', 'MIN', 'MAX', 'SUM', 'MEDIAN'] = 'avg', format: str | None = None, name: Hashable = None, where: Any = None) -> Spec:
     """Moments of some fields, and of their pairs, over the documents that have them all.
 
@@ -245,6 +278,14 @@ def moving_fn(buckets_path: Any, window: int, script: Any, *, format: str | None
     Options are those of the DSL's `moving_fn`.
     """
 
+def multi_terms(terms: Any, *, size: int | None = None, shard_size: int | None = None, order: Any = None, min_doc_count: int = 1, shard_min_doc_count: int = 0, show_term_doc_count_error: bool = False, collect_mode: Optional[Literal['depth_first', 'breadth_first']] = None, order_by_pipeline: bool = False, name: Hashable = None) -> Spec:
+    """A bucket for each combination of several fields' values; by default the `size` most frequent.
+
+    `order` names "_key", "_count" or a column of the result, or several. A leading "-" descends.
+    `name` names its column in the result.
+    Options are those of the DSL's `multi_terms`.
+    """
+
 def nested(path: str, *, name: Hashable = None) -> Spec:
     """One bucket, of the objects that its owner's documents hold at `path`.
 
@@ -291,6 +332,13 @@ def range(field: Any = None, ranges: Any = None, *, missing: Any = None, script:
     Options are those of the DSL's `range`.
     """
 
+def rare_terms(field: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, include: Any = None, exclude: Any = None, max_doc_count: int = 1, precision: float = 0.001, name: Hashable = None) -> Spec:
+    """A bucket for each value that at most `max_doc_count` documents have. It is exact, which meets any `precision`.
+
+    `name` names its column in the result.
+    Options are those of the DSL's `rare_terms`.
+    """
+
 def reverse_nested(path: str = '', *, name: Hashable = None) -> Spec:
     """One bucket, of the documents at the top, or at `path`, that hold its owner's nested objects.
 
@@ -310,6 +358,14 @@ def share(buckets_path: Any = 'doc_count', *, format: str | None = None, name: H
 
     `name` names its column in the result.
     A cluster lacks it.
+    """
+
+def significant_terms(field: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, include: Any = None, exclude: Any = None, size: int = 10, shard_size: int | None = None, min_doc_count: int = 3, shard_min_doc_count: int = 0, background_filter: Any = None, execution_hint: Optional[Literal['map', 'global_ordinals']] = None, jlh: Any = None, chi_square: Any = None, mutual_information: Any = None, gnd: Any = None, percentage: Any = None, name: Hashable = None) -> Spec:
+    """The values that are unusually frequent here, against all documents or those of `background_filter`.
+
+    `background_filter` is a boolean mask, or a query.
+    `name` names its column in the result.
+    Options are those of the DSL's `significant_terms`.
     """
 
 def stats(field: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, name: Hashable = None, where: Any = None) -> Spec:

@@ -17,9 +17,10 @@ HIDDEN = {"jitagg": "hidden"}
 
 def folded(answer: Answer) -> Answer:
     """The answer with its marked results replaced or dropped, at every level."""
-    buckets, children = answer.buckets, {}
+    buckets = answer.buckets
     if buckets is None and not answer.children:
         return answer
+    children: dict[str, Answer] = {}
     for name, child in answer.children.items():
         meta = child.node.meta
         if meta == COLUMN and DOC_COUNT in child.stats:

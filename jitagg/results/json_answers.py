@@ -12,6 +12,7 @@ from jitagg.common.validation import Json
 from jitagg.results.folding import folded
 from jitagg.results.frames import tidy_frame
 from jitagg.results.json_figures import read_figures
+from jitagg.results.json_hits import read_hits
 from jitagg.results.json_keys import read_keys
 from jitagg.results.json_values import counts, doubles
 from jitagg.search.plain import plain
@@ -21,6 +22,7 @@ from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.bucket.top_terms import ERROR
 from jitagg.tree.metric.base import Figures
+from jitagg.tree.metric.top_hits import TopHits
 from jitagg.tree.pipeline.base import Pipeline
 from jitagg.tree.pipeline.selection import SelectingPipeline
 from jitagg.tree.rendering import Objects
@@ -69,6 +71,8 @@ def _answer(node: Aggregation, results: Objects, mappings: Mappings) -> Answer:
         return _contents(node, results, mappings)
     if isinstance(node, Figures):
         return Answer(node, len(results), read_figures(node, results, mappings))
+    if isinstance(node, TopHits):
+        return read_hits(node, results)
     if not node.has_children:
         raise UnsupportedError(f"jitagg cannot read the JSON of a [{node.kind}] into a frame")
     groups = [_listed(result["buckets"]) if result else [] for result in results]

@@ -21,6 +21,12 @@ def read_keys(node: Any, rows: Objects, mappings: Mappings) -> dict[str, Values]
     given, options = [row["key"] for row in rows], node.options
     if node.kind == "composite":
         return {each.name: _of_source(each, [key[each.name] for key in given], mappings) for each in node.sources}
+    if node.kind == "multi_terms":
+        parts: dict[str, Values] = {}
+        for position, part in enumerate(options.terms):
+            name = f"{node.name}.{position}" if part.field is None or part.field in parts else part.field
+            parts[name] = _terms([key[position] for key in given], mapped_type(part, mappings), part)
+        return parts
     if node.kind == "filters" and isinstance(options.filters, list):
         given = [key if key < len(options.filters) else options.other_bucket_key or "_other_" for key in given]
     if isinstance(node, FixedBuckets):
@@ -43,7 +49,8 @@ def _of_source(source: Any, given: Sequence[Json], mappings: Mappings) -> Values
 def _terms(given: Sequence[Json], type: FieldType | None, options: Any) -> Values:
     texts = {key for key in given if isinstance(key, str)} - {"Infinity", "-Infinity"}
     if type is not None and type.kind == "date" and texts:
-        given = [key and parse_literal(key, type, now=0, format=options.format, zone=type.zone) for key in given]
+        zone = getattr(options, "time_zone", None)
+        given = [key and parse_literal(key, type, now=0, format=options.format, zone=zone) for key in given]
     elif texts or (all(key is None for key in given) if type is None else type.kind in CODED):
         return strings(given)
     return numbers(given, BOOLEAN if any(isinstance(key, bool) for key in given) else type)
