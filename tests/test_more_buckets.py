@@ -20,11 +20,12 @@ def frame():
     rng = np.random.default_rng(5)
     group = rng.integers(0, 7, SIZE)
     seconds = (rng.random(SIZE) * 20.0 ** (group + 1)).astype(np.int64)
+    times = pd.Series(pd.Timestamp("2021-03-27 23:59:50", tz="UTC") + pd.to_timedelta(seconds, "s"))
     return pd.DataFrame({
         "group": group,
         "word": np.where((group == 2) & (rng.random(SIZE) < 0.5), "w1", [f"w{i}" for i in rng.zipf(1.4, SIZE) % 60]),
         "n": rng.integers(0, 9, SIZE),
-        "ts": pd.Series(pd.Timestamp("2021-03-27 23:59:50", tz="UTC") + pd.to_timedelta(seconds, "s")).mask(rng.random(SIZE) < 0.1),
+        "ts": times.mask(rng.random(SIZE) < 0.1),
         "ip": [f"10.0.{i % 4}.{i}" if i % 5 else f"2001:db8::{i:x}" for i in rng.integers(0, 256, SIZE)],
     })  # fmt: skip
 
@@ -154,7 +155,7 @@ def test_ip_range(frame, layout):
 def test_date_part(layout, zone, part):
     times = pd.Series(pd.date_range("1960-12-20", "2033-01-09", periods=SIZE, tz="UTC")).mask(np.arange(SIZE) % 9 == 4)
     local = times.dropna().dt.tz_convert(zone).dt
-    parts = local.isocalendar().week if part == "week" else getattr(local, part)
+    parts = local.isocalendar().week if part == "week" else getattr(local, part.replace("weekday", "day_of_week"))
     got = answer(pd.DataFrame({"ts": times}), agg("date_part", "ts", part=part, time_zone=zone), layout)
     assert counts(got) == sorted(collections.Counter(parts).items())
 

@@ -29,7 +29,7 @@ class Heuristic(Options):
 class Jlh(Heuristic):
     def score(self, seen: Frequencies) -> Array:
         share, usual = seen.subset_freq / seen.subset_size, np.maximum(seen.superset_freq, 1) / seen.superset_size
-        return (share - usual) * (share / usual)
+        return np.maximum(share - usual, 0) * (share / usual)
 
 
 class Percentage(Heuristic):

@@ -24,6 +24,7 @@ from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.date_extents import HIGH, LOW, WithExtents, matching_extent
 from jitagg.tree.grouping import merge_rows
+from jitagg.tree.keyers import Keyer
 from jitagg.tree.multi_bucket import MultiBucket, with_buckets
 from jitagg.tree.rendering import to_json, to_text
 from jitagg.tree.slots import MAX, MIN, Move, Slot
@@ -65,7 +66,7 @@ class AutoDateHistogram(MultiBucket):
 
         def collector(memory: Memory) -> Collector:
             keyer = CoarseningKeyer(source, self._ladder, memory)
-            keyers = [keyer, keyer.earlier] if repeats else [keyer]
+            keyers: list[Keyer] = [keyer, keyer.earlier] if repeats else [keyer]
             inner = BucketCollector(keyers, [False] * len(keyers), contents(memory), memory, {})
             return WithExtents(inner, lambda size: keyer.extents(size)[:, 1:])
 

@@ -26,6 +26,7 @@ from jitagg.tree.values_options import ValuesOptions, resolve
 
 _BEFORE_ALL, _AFTER_ALL = b"", b"\xff" * 17
 _POSITION = "position"
+_IP = FieldType("ip")
 
 
 class AddressRange(Options, rename={"from_": "from"}):
@@ -68,7 +69,7 @@ class IpRange(FixedBuckets):
         return self.options.fields()
 
     def keyers(self, binding: Binding) -> list[Keyer]:
-        source = resolve(self.options, binding.reader, ("ip",), FieldType("ip"))
+        source = resolve(self.options, binding.reader, [_IP.kind], _IP)
         if (terms := source.terms) is None:
             return [NoKeys()]
         codes = [(terms.count_below(start) + 1, terms.count_below(stop) + 1) for start, stop in self._ends]

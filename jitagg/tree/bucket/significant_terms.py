@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitagg.common.validation import Json, Natural, Positive
+from jitagg.common.validation import INT_MAX, Json, Natural, Positive
 from jitagg.kernels.jit import Array
 from jitagg.query import ALL, parse_query
 from jitagg.segments.types import DOUBLE, LONG
@@ -55,10 +55,7 @@ class SignificantTermsOptions(FilteredTermsOptions, kw_only=True):
 
 @register("significant_terms", SignificantTermsOptions)
 class SignificantTerms(MultiBucket):
-    """The values that are unusually frequent here, against all documents or those of `background_filter`.
-
-    Every term is scored on the counts of all shards, so no `shard_size` is too small.
-    """
+    """The values that are unusually frequent here, against all documents or those of `background_filter`."""
 
     bucket_slots = {DOC_COUNT: Slot(np.int64), _SCORE: Slot(), _BG_COUNT: Slot(np.int64)}
 
@@ -75,7 +72,7 @@ class SignificantTerms(MultiBucket):
         return [discrete_keyer(self.options, binding, "global_ordinals")]  # the background needs every term
 
     def cuts_shards(self, search: Search) -> bool:
-        return self.options.shard_min_doc_count > 1
+        return not search.exact_terms or self.options.shard_size is not None or self.options.shard_min_doc_count > 1
 
     def defers(self, binding: Binding, width: int | None) -> bool:
         is_final = binding.round.scope is Scope.FINAL and self.options.min_doc_count > 0
@@ -96,22 +93,28 @@ class SignificantTerms(MultiBucket):
         return search.enclosing[self.parent.path].slots[DOC_COUNT].astype(np.int64), background
 
     def select(self, state: State, scope: Scope, search: Search) -> State:
-        options, rows, background = self.options, state.tables[BUCKETS], state.shared[_BACKGROUND]
-        if scope is not Scope.FINAL:
-            return with_buckets(state, rows.occupied(max(options.shard_min_doc_count, 1)))
-        if options.min_doc_count == 0:
+        options, rows, background = self.options, state.tables[BUCKETS], state.shared.get(_BACKGROUND)
+        size, floor, is_final = options.size, options.min_doc_count, scope is Scope.FINAL
+        if not is_final:
+            if not self.cuts_shards(search):
+                return super().select(state, scope, search)
+            size = max(size, options.shard_size or (INT_MAX if search.exact_terms else 2 * int(size * 1.5 + 10)))
+            floor = max(options.shard_min_doc_count, min(floor, 1))
+        if floor == 0 and background is not None:
             rows = self.with_every_key(state, background.keys[0], search)
-        rows = rows.occupied(options.min_doc_count)
-        usual, (sizes, background_sizes) = _counts_in(background, rows.keys[0]), self._sizes(state, search)
+        rows, (sizes, background_sizes) = rows.occupied(floor), self._sizes(state, search)
+        usual = rows.state.slots[_BG_COUNT] if background is None else _counts_in(background, rows.keys[0])
         counts = rows.state.slots[DOC_COUNT], sizes[rows.owners], usual, background_sizes[rows.owners]
         with np.errstate(all="ignore"):
             scores = self._heuristic.score(Frequencies(*(column.astype(np.float64) for column in counts)))
-        kept = np.flatnonzero(scores > 0)
+        kept = np.flatnonzero((scores > 0) | (not is_final))
         kept = kept[_best_first(rows.owners[kept], scores[kept], rows.keys[0].take(kept))]
-        kept = kept[spread(np.bincount(rows.owners[kept]))[1] < options.size]
+        kept = kept[spread(np.bincount(rows.owners[kept]))[1] < size]
         rows = rows.take(kept)
         rows.state.slots |= {_SCORE: scores[kept], _BG_COUNT: usual[kept]}
-        return with_buckets(state, rows)
+        selected = with_buckets(state, rows)
+        selected.shared = {_BACKGROUND_SIZE: state.shared[_BACKGROUND_SIZE]}  # each bucket now has its own count
+        return selected
 
     def arrange(self, state: State, search: Search) -> Rows:
         rows = state.tables[BUCKETS]
