@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from jitagg.results.display import response_html, response_text
+from jitagg.results.folding import folded
 from jitagg.results.frames import tidy_frame
 from jitagg.results.plots import plot
 from jitagg.search.coordinator import Outcome
@@ -58,7 +59,7 @@ class Response(Mapping[str, Any]):
         wants_hits = not named if path is None else path == "hits" and path not in named
         if wants_hits and hits is not None and isinstance(hits.node, TopHits):
             return hits.node.frame(hits)[1]
-        return tidy_frame(self._answer, path, depth)
+        return tidy_frame(folded(self._answer), path, depth)
 
     def plot(self, metric: str | None = None, ax: Any = None) -> Any:
         """Draw a metric, or the counts, with matplotlib. The chart's kind follows the buckets. It returns the axes."""

@@ -83,7 +83,8 @@ class Sketches:
         self._used[REGISTERS_USED] = len(self._registers)
         for owners, rows in large:
             if len(rows):
-                kernels.merge_registers(self._heads[owners, REGISTERS], rows.state.slots[_RANKS], self._registers)
+                incoming = rows.state.slots[_RANKS].reshape(len(rows), 1 << self._p)  # bytes may claim any width
+                kernels.merge_registers(self._heads[owners, REGISTERS], incoming, self._registers)
         for state, move in zip(states, moves, strict=True):
             if len(rows := state.tables[_HASHES]):
                 self._add_hashes(ords(rows, move), rows.keys[0].data.view(np.uint64))
