@@ -32,7 +32,7 @@ class Aggregation:
     has_children: ClassVar[bool] = False
     is_light: ClassVar[bool] = False
     """A few words of state per bucket, so not worth a second round to spare."""
-    is_extension: ClassVar[bool] = False
+    is_extension = False
     """A cluster would refuse it."""
     is_hidden = False
     """It is collected for another node's sake, and has no answer of its own."""

@@ -48,8 +48,11 @@ class MultiBucket(Bucket):
         """One keyer for each part of a bucket's key."""
         raise NotImplementedError
 
-    def defers(self, binding: Binding, width: int | None) -> bool:
-        """Whether to leave the children for a later round, when few of `width` buckets per owner will remain."""
+    def defers(self, binding: Binding, width: int | None, multiplies: bool) -> bool:
+        """Whether to leave the children for a later round, when few of `width` buckets per owner will remain.
+
+        `multiplies` says that a document may enter any number of them.
+        """
         return False
 
     def least_kept(self) -> float:
@@ -131,7 +134,7 @@ class MultiBucket(Bucket):
         if not self.children or not binding.may_defer:
             return False
         if self not in binding.round.deferring:
-            binding.round.deferring[self] = self.defers(binding, width)
+            binding.round.deferring[self] = self.defers(binding, width, any(keyer.multiplies for keyer in keyers))
         return binding.round.deferring[self]
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:

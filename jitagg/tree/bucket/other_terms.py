@@ -58,7 +58,7 @@ class OtherTerms(Terms):
     def cuts_shards(self, search: Search) -> bool:
         return False
 
-    def defers(self, binding: Binding, width: int | None) -> bool:
+    def defers(self, binding: Binding, width: int | None, multiplies: bool) -> bool:
         return False
 
     def keyers(self, binding: Binding) -> list[Keyer]:

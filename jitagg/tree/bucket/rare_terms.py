@@ -35,7 +35,7 @@ class RareTerms(MultiBucket):
     def keyers(self, binding: Binding) -> list[Keyer]:
         return [discrete_keyer(self.options, binding)]
 
-    def defers(self, binding: Binding, width: int | None) -> bool:
+    def defers(self, binding: Binding, width: int | None, multiplies: bool) -> bool:
         return binding.round.scope is Scope.FINAL and not all(child.is_light for child in self.children)
 
     def select(self, state: State, scope: Scope, search: Search) -> State:

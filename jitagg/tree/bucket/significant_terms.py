@@ -74,7 +74,7 @@ class SignificantTerms(MultiBucket):
     def cuts_shards(self, search: Search) -> bool:
         return not search.exact_terms or self.options.shard_size is not None or self.options.shard_min_doc_count > 1
 
-    def defers(self, binding: Binding, width: int | None) -> bool:
+    def defers(self, binding: Binding, width: int | None, multiplies: bool) -> bool:
         is_final = binding.round.scope is Scope.FINAL and self.options.min_doc_count > 0
         return is_final and not all(child.is_light for child in self.children)
 

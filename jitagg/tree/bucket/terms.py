@@ -33,11 +33,6 @@ class TermsOptions(FilteredTermsOptions, kw_only=True):
 class Terms(TopTerms):
     """A bucket for each distinct value; by default the `size` most frequent."""
 
-    def check(self) -> None:
-        super().check()
-        if self.options.order_by_pipeline:
-            self.is_extension = True  # type: ignore[misc]
-
     def fields(self) -> set[str] | None:
         return self.options.fields()
 

@@ -38,6 +38,8 @@ class TopTerms(MultiBucket):
     def check(self) -> None:
         by_pipeline = getattr(self.options, "order_by_pipeline", False)
         self.order = Order(self.options.order, Criterion(COUNT, True), self, by_pipeline)
+        if by_pipeline:
+            self.is_extension = True
 
     def bind_contents(
         self, binding: Binding, children: Iterable[Aggregation] | None = None
@@ -48,7 +50,7 @@ class TopTerms(MultiBucket):
     def cuts_shards(self, search: Search) -> bool:
         return not search.exact_terms or self.options.shard_size is not None or self.options.shard_min_doc_count > 1
 
-    def defers(self, binding: Binding, width: int | None) -> bool:
+    def defers(self, binding: Binding, width: int | None, multiplies: bool) -> bool:
         options = self.options
         can_choose = binding.round.scope is Scope.FINAL or (
             binding.round.scope is Scope.SHARD and self.cuts_shards(binding.search)
@@ -58,10 +60,15 @@ class TopTerms(MultiBucket):
         if options.collect_mode is not None:
             return options.collect_mode == "breadth_first"
         documents = binding.reader.space.size
+        if multiplies and not all(child.is_light for child in self.children):  # lists under lists cost their product
+            return width is None or 2 * options.size <= width
         if documents < _WORTH_A_ROUND or 2 * options.size > (width or documents):
             return False
         buckets = binding.bound.times(width).limit
         return buckets is None or buckets > _CACHED_BUCKETS or not all(child.is_light for child in self.children)
+
+    def least_kept(self) -> float:
+        return self.options.size if max(self.options.min_doc_count, self.options.shard_min_doc_count) <= 1 else 0
 
     def candidates(self, state: State, search: Search) -> Rows:
         """The buckets to choose from."""

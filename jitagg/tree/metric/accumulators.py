@@ -65,7 +65,9 @@ def approximate_total(state: Any) -> Array:
 
 def as_figure(data: Array, type: FieldType, valid: Array | None = None) -> Values:
     """Numbers that read as the field's do, though they need not fit its dtype."""
-    return Values(type if type.is_time else FieldType(type.kind, dtype="int64" * (type.kind == "boolean")), data, None, valid)
+    return Values(
+        type if type.is_time else FieldType(type.kind, dtype="int64" * (type.kind == "boolean")), data, None, valid
+    )
 
 
 def sum_figure(state: Any, type: FieldType) -> Values:
