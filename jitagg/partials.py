@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import json
 import re
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from msgspec.structs import replace
+from numba.core.errors import TypingError
 
 from jitagg.common.errors import JitaggError
 from jitagg.common.validation import Json
@@ -20,9 +20,8 @@ from jitagg.search.options import SearchOptions, read_options
 from jitagg.search.partial import MALFORMED, Origin
 from jitagg.search.partial import Partial as Partial
 from jitagg.search.request import Request
-from jitagg.search.wire import check_like
-from jitagg.segments.docs import SEGMENT_SIZE
-from jitagg.segments.shard import Shard, make_shards
+from jitagg.search.wire import check_fit
+from jitagg.segments.shard import Shard
 from jitagg.tree.state import State
 
 _DATE_MATH = re.compile(r"^now([-+/]\d*[yMwdhHms])*$")
@@ -34,14 +33,12 @@ def collect_partial(shards: Sequence[Shard], request: Any, options: dict[str, An
     with Coordinator(parsed, read_options(options)) as coordinator:
         state = parsed.root.detach(coordinator.collect(shards, final=False))
         origin = Origin(json.dumps(parsed.json), coordinator.search.now, coordinator.search.exact_terms)
-        return Partial(origin, len(shards), [], state)
+        return Partial(origin, len(shards), coordinator.profiles(), state)
 
 
 def merge(partials: Iterable[Partial], **options: Any) -> Partial:
     """One partial for several of the same request. It holds only `batched_reduce_size` of them at a time."""
     first, partials = _peek(partials)
-    if first is None:
-        raise JitaggError("there are no partials to merge")
     reduction = _Reduction(Request(json.loads(first.origin.request)), first.origin, read_options(options))
     with reduction.running() as coordinator:
         state = coordinator.reduce(reduction.states(partials))
@@ -52,13 +49,10 @@ def reduce(request: Any, partials: Iterable[Partial], **options: Any) -> Respons
     """The response that one index of all the partials' shards would give. It consumes them as `merge` does."""
     parsed, given = Request(request), read_options(options)
     first, partials = _peek(partials)
-    if first is None:
-        first = collect_partial(_no_documents(), parsed.json, options | {"allow_unmapped": True})
-        partials = [Partial(first.origin, 0, [], first.state)]
     reduction = _Reduction(parsed, first.origin, given)
     with reduction.running() as coordinator:
         state = coordinator.reduce(reduction.states(partials))
-        return Response(coordinator.finish(state, reduction.shards))
+        return Response(coordinator.finish(state, reduction.shards, reduction.profiles))
 
 
 class _Reduction:
@@ -78,7 +72,7 @@ class _Reduction:
             with Coordinator(self._request, self._options) as coordinator:
                 coordinator.search.now = self.origin.now
                 yield coordinator
-        except MALFORMED as error:
+        except (*MALFORMED, TypingError) as error:
             if self._in_callers_code or not self.has_foreign:
                 raise
             raise JitaggError(f"a partial's state does not fit its request: {error}") from error
@@ -102,26 +96,19 @@ class _Reduction:
             raise JitaggError("the request uses [now], which differs between the partials; give each the same now=")
         if partial.is_foreign:
             self.has_foreign = True
-            check_like(partial.state, self._model)
+            check_fit(self._request.root, partial.state)
         self.shards += partial.shards
         self.profiles += partial.profiles
 
-    @functools.cached_property
-    def _model(self) -> State:
-        return collect_partial(_no_documents(), self._request.json, {"allow_unmapped": True}).state
 
-
-def _no_documents() -> list[Shard]:
-    return make_shards([[]], None, SEGMENT_SIZE, reused=False)
-
-
-def _peek(partials: Iterable[Partial]) -> tuple[Partial | None, Iterable[Partial]]:
+def _peek(partials: Iterable[Partial]) -> tuple[Partial, Iterable[Partial]]:
     """The first partial, and all of them."""
     if not isinstance(partials, Iterable):
         raise JitaggError(f"expected an iterable of partials, found {type(partials).__name__}")
     rest = map(_checked, partials)
-    first = next(rest, None)
-    return first, () if first is None else itertools.chain([first], rest)
+    if (first := next(rest, None)) is None:
+        raise JitaggError("there are no partials; an index of no rows gives one that counts nothing")
+    return first, itertools.chain([first], rest)
 
 
 def _checked(partial: object) -> Partial:

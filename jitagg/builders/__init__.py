@@ -22,4 +22,4 @@ def builder_named(name: str) -> Callable[..., Spec]:
     if kind not in AGGREGATIONS.classes and (name.startswith("_") or name not in builder_names()):
         hint = "" if name.startswith("_") else suggestion(name, builder_names())
         raise AttributeError(f"module 'jitagg' has no attribute '{name}'{hint}")
-    return make_builder(AGGREGATIONS.classes[kind])
+    return make_builder(AGGREGATIONS.classes[kind])  # type: ignore[arg-type]  # classes are hashable

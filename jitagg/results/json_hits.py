@@ -19,7 +19,7 @@ from jitagg.tree.rendering import Objects
 
 
 def read_hits(node: TopHits, results: Objects) -> Answer:
-    groups = [result["hits"]["hits"] if result else [] for result in results]
+    groups: list[Objects] = [result["hits"]["hits"] if result else [] for result in results]
     owners, _ = spread(np.array([len(group) for group in groups], np.int64))
     node = copy.copy(node)
     node.origins = [_Recorded([hit for group in groups for hit in group])]

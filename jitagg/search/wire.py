@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -15,6 +15,11 @@ from jitagg.kernels.jit import Array
 from jitagg.segments.terms import Terms, code_dtype
 from jitagg.segments.types import FieldType
 from jitagg.segments.values import Values
+from jitagg.tree.aggregation import Aggregation
+from jitagg.tree.contents import Bucket
+from jitagg.tree.metric.base import Metric
+from jitagg.tree.multi_bucket import MultiBucket
+from jitagg.tree.slots import Slot
 from jitagg.tree.state import DOC_COUNT, Grid, Rows, Scope, State
 
 
@@ -145,18 +150,23 @@ class Parser:
         return self._unread.pop(number)
 
 
-def check_like(state: State, model: State) -> None:
-    """Raise `ValueError` unless a state has the parts and widths that `model`, made here for its request, has."""
-    _require(state.children.keys() == model.children.keys(), "it has other sub-aggregations")
-    _require(state.tables.keys() == model.tables.keys(), "it has other tables")
-    for name in state.slots.keys() & model.slots.keys():  # which slots there are, and their dtypes, follow the field
-        _require(state.slots[name].shape[1:] == model.slots[name].shape[1:], f"[{name}] has another width")
-    for name, child in state.children.items():
-        check_like(child, model.children[name])
-    for tables, models in (state.tables, model.tables), (state.shared, model.shared):
-        for name in tables.keys() & models.keys():
-            _require(len(tables[name].keys) == len(models[name].keys), f"[{name}] has other keys")
-            check_like(tables[name].state, models[name].state)
+def check_fit(node: Aggregation, state: State) -> None:
+    """Raise `ValueError` unless a state has the node's sub-aggregations, and the widths that their slots declare."""
+    if isinstance(node, Metric):
+        _check_widths(node.state, state)
+    if isinstance(node, MultiBucket):
+        _check_widths(node.owner_slots, state)
+    if isinstance(node, Bucket):
+        contents = node.contents_of(state)
+        _check_widths(node.bucket_slots, contents)
+        _require(contents.children.keys() == {child.name for child in node.children}, "it has other sub-aggregations")
+        for child in node.children:
+            check_fit(child, contents.children[child.name])
+
+
+def _check_widths(slots: Mapping[str, Slot], state: State) -> None:
+    for name in slots.keys() & state.slots.keys():
+        _require(state.slots[name].shape[1:] == slots[name].shape, f"[{name}] has another width")
 
 
 def _require(holds: bool, fault: str) -> None:

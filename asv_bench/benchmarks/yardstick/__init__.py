@@ -1,0 +1,1 @@
+"""The same questions, put to jitagg and to its peers."""

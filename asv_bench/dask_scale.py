@@ -1,0 +1,112 @@
+"""jitagg beside dask.dataframe's own groupby, on Parquet files and two workers of 2 GB each.
+
+python asv_bench/dask_scale.py --rows 200_000_000
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from distributed import Client, LocalCluster
+
+import jitagg as ja
+import jitagg.dask
+
+SHOPS = pa.array([f"shop {number}" for number in range(50)])
+ITEMS = pa.array([f"item {number}" for number in range(100_000)])
+YEAR = np.datetime64("2024-01-01", "ms").astype(np.int64) + np.array([0, 366 * 86_400_000])
+MEAN = {"mean": ja.avg("price")}
+
+# Each question: the arguments of `agg`, and the same in Dask, which gives the last column of `agg`'s frame.
+QUESTIONS = {
+    "mean by 50 shops": (
+        ja.terms("shop", size=50, order={"_key": "asc"}),
+        MEAN,
+        lambda ddf: ddf.groupby("shop").price.mean().compute().sort_index(),
+    ),
+    "mean by day": (
+        ja.date_histogram("time", "day"),
+        MEAN,
+        lambda ddf: ddf.assign(day=ddf.time.dt.floor("D")).groupby("day").price.mean().compute().sort_index(),
+    ),
+    "top 10 of 100k items": (
+        ja.terms("item", size=10),
+        {},
+        lambda ddf: ddf.groupby("item").size().nlargest(10).compute(),
+    ),
+    "top 10 of 5M users": (
+        ja.terms("user", size=10),
+        {},
+        lambda ddf: ddf.groupby("user").size(split_out=8).nlargest(10).compute(),
+    ),
+}
+
+
+def write_files(folder, rows, rows_per_file):
+    for number, start in enumerate(range(0, rows, rows_per_file)):
+        rng, size = np.random.default_rng(number), min(rows_per_file, rows - start)
+        columns = {
+            "shop": SHOPS.take(rng.integers(0, len(SHOPS), size)),
+            "item": ITEMS.take(rng.integers(0, len(ITEMS), size)),
+            "user": rng.integers(0, 5_000_000, size),
+            "time": rng.integers(*YEAR, size).astype("datetime64[ms]"),
+            "price": rng.integers(100, 10_000, size) / 100,
+        }
+        pq.write_table(pa.table(columns), folder / f"{number:05}.parquet")
+
+
+def best_of(repeats, work, *arguments, **named):
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = work(*arguments, **named)
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def peak_megabytes():
+    """Of this process, since it started. Linux only."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+
+
+def measure(client, folder, repeats):
+    ddf, first = dd.read_parquet(folder), pd.read_parquet(folder / "00000.parquet")
+    small = dd.from_pandas(first[:10_000], 8)
+    rows, answers = {}, {}
+    for name, (bucket, metrics, _) in QUESTIONS.items():
+        small.jitagg.agg(bucket, **metrics)  # workers import jitagg and load its kernels
+        seconds, answers[name] = best_of(repeats, ddf.jitagg.agg, bucket, **metrics)
+        sent = len(ja.Index(first).partial(ja.request(bucket, **metrics)).to_bytes())
+        peak = max(client.run(peak_megabytes).values())
+        rows[name] = {"bytes per file": sent, "worker peak so far, MB": peak, "jitagg, s": seconds}
+    for name, (_, _, groupby) in QUESTIONS.items():  # last, so that the peaks above are jitagg's own
+        rows[name]["groupby, s"], theirs = best_of(repeats, groupby, ddf)
+        ours = answers[name].query("doc_count > 0").iloc[:, -1]
+        np.testing.assert_allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-9)
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    return table.assign(ratio=table["groupby, s"] / table["jitagg, s"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=200_000_000)
+    parser.add_argument("--rows-per-file", type=int, default=2_000_000)
+    parser.add_argument("--repeats", type=int, default=2)
+    arguments = parser.parse_args()
+    layout = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "2GB"}
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), arguments.rows, arguments.rows_per_file)
+        with LocalCluster(host="127.0.0.1", dashboard_address=None, **layout) as cluster, Client(cluster) as client:
+            table = measure(client, Path(folder), arguments.repeats)
+    print(f"{arguments.rows:,} rows in files of {arguments.rows_per_file:,}; best of {arguments.repeats}")
+    print(table.round(2).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""Searches of Dask DataFrames. Importing this adds `ddf.jitagg`."""
+
+from jitagg.dask.frames import Accessor, Index
+
+__all__ = ["Accessor", "Index"]

@@ -1,0 +1,114 @@
+"""The steps of one search, as the workers run them. State passes between them as the bytes of partials."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import msgspec
+import pandas as pd
+from distributed import get_worker
+
+from jitagg.common.errors import SearchTimeoutError
+from jitagg.common.memory import DEFAULT_SHARE
+from jitagg.common.workers import usable_cores
+from jitagg.dask import lanes
+from jitagg.dask.masks import attach_masks
+from jitagg.dask.partition import Partition
+from jitagg.dask.pickling import Plugins, pack
+from jitagg.dask.schema import Schema
+from jitagg.search.coordinator import Coordinator
+from jitagg.search.options import SearchOptions
+from jitagg.search.partial import Origin, Partial
+from jitagg.search.request import Request
+from jitagg.tree.state import State
+
+
+class Job:
+    def __init__(
+        self, request: Request, options: SearchOptions, schema: Schema, masks: list[str], partitions: int
+    ) -> None:
+        self._origin = Origin(json.dumps(request.json), options.now_in_nanos(), options.exact_terms)
+        self._options, self._schema, self._masks, self._partitions = options, schema, masks, partitions
+        self._timeout = min((limit for limit in (options.timeout, request.timeout) if limit is not None), default=None)
+        self._deadline = None if self._timeout is None else time.time() + self._timeout
+        self._plugins = Plugins(self._origin.request)
+
+    def collect(self, partition: Partition | pd.DataFrame, number: int) -> bytes:
+        if isinstance(frame := partition, pd.DataFrame):
+            partition = Partition(frame.drop(columns=self._masks), number, self._schema.mappings, reused=False)
+            attach_masks(partition.shard, frame[self._masks])
+        request = self._request()
+        with self._coordinator(request) as coordinator:
+            state = coordinator.collect([partition.shard], final=False, others=self._schema.shards())
+            return Partial(self._origin, 1, coordinator.profiles(), request.root.detach(state)).to_bytes()
+
+    def census(self, part: bytes) -> lanes.Census:
+        return lanes.census(self._request().root, Partial.from_bytes(part).state)
+
+    def deal(self, part: bytes, count: int) -> list[bytes]:
+        whole = Partial.from_bytes(part)
+        first, *rest = lanes.deal(self._request().root, whole.state, count)
+        dealt = [replace(whole, state=first), *(Partial(self._origin, 0, [], state) for state in rest)]
+        return [partial.to_bytes() for partial in dealt]
+
+    def merge(self, *parts: bytes) -> bytes:
+        with self._coordinator(self._request()) as coordinator:
+            return self._merged(coordinator, parts).to_bytes()
+
+    def end_lane(self, *parts: bytes) -> bytes:
+        request = self._request()
+        with self._coordinator(request) as coordinator:
+            lane = self._merged(coordinator, parts)
+            return replace(lane, state=lanes.best_of_lane(request.root, lane.state, coordinator.search)).to_bytes()
+
+    def finish(self, *parts: bytes) -> bytes:
+        request = self._request()
+        with self._coordinator(request) as coordinator:
+            whole = self._merged(coordinator, parts)
+            return pack(coordinator.finish(whole.state, whole.shards, whole.profiles), request.root)
+
+    def _merged(self, coordinator: Coordinator, parts: Sequence[bytes]) -> Partial:
+        shards, profiles = 0, []
+
+        def read(part: bytes) -> State:
+            nonlocal shards
+            partial = Partial.from_bytes(part)
+            shards += partial.shards
+            profiles.extend(partial.profiles)
+            return partial.state
+
+        state = coordinator.reduce(map(read, parts))
+        return Partial(self._origin, shards, profiles, state)
+
+    def _request(self) -> Request:
+        return Request(json.loads(self._origin.request))
+
+    @contextmanager
+    def _coordinator(self, request: Request) -> Iterator[Coordinator]:
+        options, (threads, memory) = self._options, _share_of_worker(self._partitions)
+        share = msgspec.structs.replace(
+            options,
+            threads=options.threads or threads,
+            memory_limit=memory if options.memory_limit is None else options.memory_limit,
+            timeout=None if self._deadline is None else max(self._deadline - time.time(), 0),
+        )
+        try:
+            with Coordinator(request, share) as coordinator:
+                coordinator.search.now = self._origin.now
+                yield coordinator
+        except SearchTimeoutError:
+            raise SearchTimeoutError(f"the search ran past its timeout of {self._timeout} s") from None
+
+
+def _share_of_worker(partitions: int) -> tuple[int, int | None]:
+    """The threads and the bytes that are one task's, given that Dask runs a task on each of its own threads."""
+    threads, memory = usable_cores(), None
+    with suppress(ValueError):  # a local scheduler
+        worker = get_worker()
+        threads, memory = worker.state.nthreads, worker.memory_manager.memory_limit
+    tasks = min(threads, partitions)
+    return threads // tasks, int(memory * DEFAULT_SHARE / tasks) if memory else None

@@ -1,0 +1,312 @@
+"""Dask frames give the answers of one local index, on the local scheduler and on worker processes."""
+
+import functools
+import os
+from pathlib import Path
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from distributed import Client, LocalCluster
+
+import jitagg
+import jitagg.dask
+from jitagg.dask import lanes
+from jitagg.dask.job import Job
+from tests.conformance.corpus import read_dataset
+from tests.helpers import agg, assert_close
+from tests.processes import result_of, start
+from tests.test_conformance import CASES, check_case
+
+AVG = {"avg": agg("avg", "price")}
+REQUESTS = {
+    "nothing": {},
+    "terms": {"t": agg("terms", "shop", AVG | {"n": agg("cardinality", "user")}, size=3)},
+    "categories": {"t": agg("terms", "kind", AVG, order={"avg": "desc"})},
+    "zero counts": {"f": {"filter": {"term": {"shop": "s1"}}, "aggs": {"t": agg("terms", "user", min_doc_count=0)}}},
+    "dates": {"d": agg("date_histogram", "when", {"p": agg("percentiles", "price")}, calendar_interval="month")},
+    "auto": {"d": agg("auto_date_histogram", "when", AVG, buckets=7)},
+    "significant": {"t": agg("terms", "shop", {"s": agg("significant_terms", "kind", min_doc_count=1)})},
+    "rare": {"t": agg("rare_terms", "user")},
+    "hits": {"t": agg("terms", "shop", {"h": agg("top_hits", size=2, sort=[{"count": "desc"}])})},
+    "script": {"s": agg("sum", script="doc['count'].value * 2")},
+    "missing": {"t": agg("terms", "price", missing=0, size=2)},
+}
+
+
+@functools.cache
+def parts():
+    """Their categories differ, two are empty, and one has no prices."""
+    rng, frames, first = np.random.default_rng(0), [], 0
+    for number, size in enumerate([0, 300, 200, 0, 5, 400, 100]):
+        columns = {
+            "shop": pd.array(rng.choice([f"s{n}" for n in range(6)], size), "string[pyarrow]"),
+            "kind": pd.Categorical(rng.choice(list("abcdefghij")[number : number + 3], size)),
+            "user": rng.integers(0, 400, size),
+            "count": rng.integers(0, 5, size),
+            "price": rng.normal(20, 5, size) if number != 4 else np.full(size, np.nan),
+            "when": pd.to_datetime(rng.integers(0, 60, size) + 60 * number, unit="D", utc=True).as_unit("ms"),
+        }
+        frames.append(pd.DataFrame(columns, index=range(first, first := first + size)))
+    return frames
+
+
+def whole():
+    return pd.concat(parts()).astype({"kind": "category"})
+
+
+def as_dask(frames):
+    blank = dd.utils.clear_known_categories(frames[0].iloc[:0])
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed([dask.delayed(frame) for frame in frames], meta=blank, verify_meta=False)
+
+
+def assert_same(got, want):
+    assert got["hits"] == want["hits"]
+    assert_close(got.get("aggregations"), want.get("aggregations"))
+
+
+@pytest.fixture(scope="module")
+def client():
+    layout = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
+    with (
+        LocalCluster(
+            host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard": False}, **layout
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def on_workers(client):
+    with dask.config.set(scheduler=client), client.as_current():
+        yield client
+
+
+@pytest.fixture(params=["threads", pytest.param("workers", marks=pytest.mark.slow)])
+def anywhere(request):
+    if request.param == "workers":
+        request.getfixturevalue("on_workers")
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_answers_equal_those_of_one_index(name, anywhere):
+    request, frame = {"aggs": REQUESTS[name]}, as_dask(parts())
+    want = whole().jitagg.search(request)
+    assert_same(frame.jitagg.search(request, batched_reduce_size=2), want)
+    assert_same(jitagg.dask.Index(frame).search(request), want)
+
+
+@functools.cache
+def corpus_frame(name):
+    dataset = read_dataset(name)
+    columns = list(dict.fromkeys(key for shard in dataset["shards"] for document in shard for key in document))
+    frames = [
+        pd.DataFrame(
+            {key: pd.Series([row.get(key) for row in shard], dtype=object) for key in columns}, range(len(shard))
+        )
+        for shard in dataset["shards"]
+    ]
+    return as_dask(frames), dataset["mappings"]
+
+
+def shows_sources(case):
+    """A frame cannot tell an absent key from a null, so its rows are not quite the recorded documents."""
+    return "top_hits" in str(case["request"])
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not shows_sources(case)], ids=lambda case: case["id"])
+def test_the_corpus_with_projected_columns(case):
+    frame, mappings = corpus_frame(case["dataset"])
+    with dask.config.set(scheduler="sync"):
+        check_case(case, functools.partial(frame.jitagg.search, mappings=mappings))
+
+
+@pytest.mark.slow
+def test_the_corpus_on_workers(on_workers):
+    indexes = {}
+    for case in [case for case in CASES if not shows_sources(case)][::8]:
+        if (name := case["dataset"]) not in indexes:
+            frame, mappings = corpus_frame(name)
+            indexes[name] = jitagg.dask.Index(frame, mappings=mappings)
+        check_case(case, indexes[name].search)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        agg("terms", "user", AVG, size=7),
+        agg("terms", "user", AVG, order={"avg": "asc"}, min_doc_count=3),
+        agg(
+            "terms", "user", {"t": agg("terms", "kind", size=1), "s": agg("significant_terms", "shop", min_doc_count=1)}
+        ),
+        agg("terms", "user", min_doc_count=0, order={"_count": "asc"}),
+        agg("terms", "when", order={"_key": "desc"}),
+        agg("terms", "shop", size=2, shard_size=2, show_term_doc_count_error=True),
+        agg("multi_terms", terms=[{"field": "shop"}, {"field": "user"}]),
+    ],
+)
+def test_keys_dealt_into_lanes_give_the_same_top_terms(terms, monkeypatch):
+    frames = [part.astype({"user": float}) if number == 2 else part for number, part in enumerate(parts())]
+    request = {"query": {"range": {"count": {"gt": 0}}}, "aggs": {"t": terms, **AVG}}
+    ends, end_lane = [], Job.end_lane
+    monkeypatch.setattr(lanes, "lanes_needed", lambda *_: 3)
+    monkeypatch.setattr(Job, "end_lane", lambda *arguments: ends.append(1) or end_lane(*arguments))
+    got = as_dask(frames).jitagg.search(request, batched_reduce_size=3)
+    assert len(ends) == 3
+    assert_same(got, jitagg.Index.from_shards(frames).search(request))
+
+
+def test_top_terms_fit_where_all_the_keys_would_not(monkeypatch):
+    frames = [pd.DataFrame({"key": np.r_[np.arange(20_000) + 20_000 * n, [7] * n]}) for n in range(16)]
+    request, limit = {"aggs": {"t": agg("terms", "key", size=2)}}, 12 << 20
+    with pytest.raises(jitagg.CircuitBreakingError):
+        as_dask(frames).jitagg.search(request, memory_limit=limit)
+    monkeypatch.setattr(lanes, "LANE_BYTES", 1 << 20)
+    result = as_dask(frames).jitagg.search(request, memory_limit=limit)["aggregations"]["t"]
+    assert result["buckets"] == [{"key": 7, "doc_count": 121}, {"key": 0, "doc_count": 1}]
+    assert result["sum_other_doc_count"] == 16 * 20_000 - 2
+
+
+MAPPINGS = {
+    "properties": {
+        "a": {"type": "keyword", "copy_to": "both", "fields": {"raw": {"type": "keyword"}}},
+        "b": {"type": "keyword", "copy_to": "both"},
+        "both": {"type": "keyword"},
+        "nick": {"type": "alias", "path": "b"},
+    }
+}
+
+
+@pytest.mark.parametrize(
+    ("field", "columns"),
+    [("c.keyword", "c"), ("a.raw", "a"), ("nick", "b"), ("both", "a b"), ("d.x", "d.x"), ("e.x", "e"), (None, "")],
+)
+def test_only_the_columns_in_use_are_read_from_parquet(field, columns, tmp_path, monkeypatch):
+    frame = pd.DataFrame({name: list("xyzx") for name in ["a", "b", "c", "d.x", "d.y"]})
+    frame["e"] = pd.array([{"x": n} for n in range(4)], pd.ArrowDtype(pa.struct({"x": pa.int64()})))
+    for number in range(2):
+        pa.parquet.write_table(pa.table(frame).replace_schema_metadata(), tmp_path / f"{number}.parquet")
+    read, source = set(), dd.read_parquet(tmp_path)
+    to_pandas = dd.io.parquet.arrow.ArrowDatasetEngine._arrow_table_to_pandas
+    monkeypatch.setattr(
+        dd.io.parquet.arrow.ArrowDatasetEngine,
+        "_arrow_table_to_pandas",
+        lambda table, *rest, **named: read.update(table.column_names * len(table)) or to_pandas(table, *rest, **named),
+    )
+    request = {"aggs": {"t": agg("terms", field)} if field else {}}
+    got = source.jitagg.search(request, mappings=MAPPINGS)
+    assert read == set(columns.split())
+    assert_same(got, pd.concat([frame] * 2).jitagg.search(request, mappings=MAPPINGS))
+
+
+def test_a_key_that_only_some_partitions_hold_is_known_and_a_typo_is_not():
+    frame = as_dask([pd.DataFrame({"o": pd.Series(rows, dtype=object)}) for rows in ([], [{"x": 1}], [{"size": 2}])])
+    assert frame.jitagg.search({"aggs": {"s": agg("sum", "o.size")}})["aggregations"]["s"]["value"] == 2
+    with pytest.raises(jitagg.JitaggError, match=r"did you mean \[o.size\]"):
+        frame.jitagg.search({"aggs": {"s": agg("sum", "o.sise")}})
+
+
+@pytest.mark.parametrize(
+    ("aggs", "options"),
+    [
+        ({"a": agg("avg", "prise")}, {}),
+        ({"a": agg("avg", "shop")}, {}),
+        ({"a": agg("sum", script="1 / doc['count'].value")}, {}),
+        ({"a": agg("terms", "user", size=400)}, {"max_buckets": 5}),
+        ({"a": agg("terms", "user")}, {"memory_limit": 10}),
+        (AVG, {"timeout": 0}),
+    ],
+)
+def test_a_refusal_arrives_as_it_would_locally(aggs, options, anywhere):
+    with pytest.raises(jitagg.JitaggError) as local:
+        whole().jitagg.search({"aggs": aggs}, **options)
+    with pytest.raises(jitagg.JitaggError) as remote:
+        as_dask(parts()).jitagg.search({"aggs": aggs}, **options)
+    assert type(remote.value) is type(local.value)
+    assert options or str(remote.value) == str(local.value)
+
+
+def test_agg_takes_dask_masks(anywhere):
+    def ask(target, frame):
+        cheap = jitagg.avg("price", where=frame.price < 20)
+        return target.agg("shop", where=frame["count"] > 1, mean=jitagg.avg("price"), cheap=cheap)
+
+    frame, local = as_dask(parts()), whole()
+    pd.testing.assert_frame_equal(ask(frame.jitagg, frame), ask(local.jitagg, local))
+    pd.testing.assert_frame_equal(ask(jitagg.dask.Index(frame), frame), ask(local.jitagg, local))
+    with pytest.raises(jitagg.JitaggError, match="boolean Dask Series"):
+        frame.jitagg.agg("shop", where=local.price > 1)
+
+
+def test_agg_keeps_the_keys_of_every_partition():
+    got = as_dask(parts()).jitagg.agg("kind")
+    assert dict(zip(got.kind, got.doc_count, strict=True)) == whole().kind.value_counts().to_dict()
+
+
+def test_an_index_reads_its_frame_once():
+    reads = []
+    frame = as_dask(parts())
+    index = jitagg.dask.Index(frame.map_partitions(lambda part: reads.append(1) or part, meta=frame._meta))
+    for name in "terms", "dates":
+        assert index.search({"aggs": REQUESTS[name], "profile": True})["profile"]["shards"][6]["id"] == "6"
+    assert len(reads) == len(parts())
+
+
+def die_once(part, marker):
+    if len(part) == 400 and not Path(marker).exists():
+        Path(marker).touch()
+        os._exit(1)
+    return part
+
+
+@pytest.mark.slow
+def test_a_worker_that_dies_changes_no_answer(on_workers, tmp_path):
+    frame, request = as_dask(parts()), {"aggs": REQUESTS["terms"]}
+    want, index = whole().jitagg.search(request), jitagg.dask.Index(frame)
+    assert_same(index.search(request), want)
+    fatal = frame.map_partitions(die_once, str(tmp_path / "died"), meta=frame._meta)
+    assert_same(fatal.jitagg.search(request), want)
+    assert (tmp_path / "died").exists()
+    assert_same(index.search(request), want)
+
+
+PLUGIN = """
+from distributed import Client
+import dask.dataframe as dd, jitagg.dask
+from jitagg.plugin import Metric, Slot, ValuesOptions, register, scatter
+
+class Options(ValuesOptions):
+    power: int = 1
+
+    def __post_init__(self):
+        super().__post_init__()
+        self.power = abs(self.power)
+
+@scatter
+def add(bucket, value, total):
+    total[bucket] += value
+
+@register("powers", Options)
+class Powers(Metric):
+    state = {"total": Slot(np.float64)}
+
+    def collect(self, state, ords, values):
+        add(ords, values**self.options.power, state.total)
+
+    def result(self, state, type):
+        return {"value": state.total}
+
+with Client(%r):
+    frame = dd.from_pandas(pd.DataFrame({"v": [3, 7, 1, 9]}), 3)
+    print(frame.jitagg.search({"aggs": {"p": {"powers": {"field": "v", "power": -2}}}}).to_frame().p.tolist())
+"""
+
+
+@pytest.mark.slow
+def test_a_plugin_that_only_the_client_registered_runs_on_the_workers(client):
+    assert result_of(start(PLUGIN % client.scheduler.address)) == [140]
