@@ -16,6 +16,7 @@ from jitagg.index import Index
 from jitagg.partials import Partial, merge, reduce
 from jitagg.results.json_answers import to_frame
 from jitagg.results.response import Response
+from jitagg.warming import warm_up
 
 if TYPE_CHECKING:
     from jitagg.builders.signatures import *  # noqa: F403
@@ -33,6 +34,7 @@ __all__ = [
     "reduce",
     "request",
     "to_frame",
+    "warm_up",
 ]
 
 

@@ -66,6 +66,11 @@ class Index(Aggregates):
     def __len__(self) -> int:
         return sum(shard.root.size for shard in self._shards)
 
+    @property
+    def nbytes(self) -> int:
+        """The memory of the columns that are encoded so far, and of their index structures."""
+        return sum(field.encoded.nbytes for shard in self._shards for field in shard.built_fields() if field.encoded)
+
     def load(self, fields: Iterable[str] | str | None = None) -> Index:
         """Encode some fields, or all, now rather than at their first use."""
         workers, names = Workers(), [fields] if isinstance(fields, str) else fields and list(fields)

@@ -46,7 +46,7 @@ def in_intervals(values: Array, lows: Array, highs: Array, out: Array) -> None:
 @kernel
 def mark_owners(hits: Array, owners: Array, out: Array) -> None:
     """Set `out[owner]` for each item that is a hit. An owner's items are adjacent, and `out` starts clear."""
-    previous, found = -1, False
+    previous, found = np.int64(-1), False
     for i in range(len(hits)):
         owner = np.int64(owners[i])
         found = (found & (owner == previous)) | hits[i]

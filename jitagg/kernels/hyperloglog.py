@@ -40,7 +40,7 @@ def _observe(registers: Array, end: Any, p: int, hashed: Any) -> None:
 
 
 @helper
-def _slot(tables: Array, start: int, slots: int, hashed: Any) -> int:
+def _slot(tables: Array, start: int, slots: int, hashed: Any) -> Any:
     """Where a table has the hash, or would put it."""
     slot = np.int64(hashed & u64(slots - 1))
     while tables[start + slot] and tables[start + slot] != hashed:
@@ -167,7 +167,7 @@ def hash_terms(
 
     `codes` is scratch, with room for a row's terms and eight more.
     """
-    filled = start = 0
+    filled, start = np.int64(0), 0
     for row in range(len(words)):
         count = u64(0)
         for position in range(words.shape[1]):

@@ -39,7 +39,7 @@ def keep_best(
     """
     for group in range(len(counts) // width):
         owner = np.int64(owners[group]) if len(owners) else group
-        base, room, held, total = bases[owner], bases[owner + 1] - bases[owner], seen[owner], 0
+        base, room, held, total = bases[owner], bases[owner + 1] - bases[owner], seen[owner], np.int64(0)
         worst = np.int64(scores[heaps[base]]) ^ flip if held > room else np.iinfo(np.int64).max
         for row in range(group * width, (group + 1) * width):
             count = np.int64(counts[u64(row)])

@@ -76,7 +76,7 @@ def _canonical(data: Array, type: FieldType) -> Array:
         dtype = np.uint64 if data.max(initial=0) >> np.uint64(63) else np.int64
     else:
         dtype = np.int64 if type.is_time else np.promote_types(data.dtype, np.int16).newbyteorder("=")
-    return np.require(data, dtype, "CAE")
+    return np.require(np.asarray(data), dtype, ["C", "A"])
 
 
 def _or_none(valid: Array | None) -> Array | None:

@@ -50,7 +50,8 @@ class _Encoding:
 
     def __init__(self, size: int, binary: bool, workers: Workers) -> None:
         self._size, self._binary, self._workers = size, binary, workers
-        self._narrow, self._wide = np.zeros(size, np.uint8), np.zeros(size, np.uint32)  # untouched pages cost nothing
+        self._narrow: Array = np.zeros(size, np.uint8)
+        self._wide = np.zeros(size, np.uint32)  # untouched pages cost nothing
 
     def run(self, chunks: list[pa.Array], only: Sequence[Docs] | None) -> tuple[Array, Terms]:
         if only is None:

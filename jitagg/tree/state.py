@@ -55,8 +55,8 @@ class State:
 
     @property
     def nbytes(self) -> int:
-        parts = (*self.slots.values(), *self.children.values(), *self.tables.values(), *self.shared.values())
-        return sum(part.nbytes for part in parts)
+        groups = self.slots, self.children, self.tables, self.shared
+        return sum(part.nbytes for group in groups for part in group.values())
 
 
 class Rows:

@@ -58,7 +58,8 @@ MORE_QUESTIONS = [
     per_group(
         "top row per group", "country", ["latency"],
         {"top_hits": {"size": 1, "sort": [{"latency": "desc"}], "_source": ["latency"]}},
-        ["arg_max(latency, latency)"], ["argMax(latency, latency)"], [c.latency.top_k(1).first(), c.latency.get(c.latency.arg_max())],
+        ["arg_max(latency, latency)"], ["argMax(latency, latency)"],
+        [c.latency.top_k(1).first(), c.latency.get(c.latency.arg_max())],
         lambda df: df.latency.max(),
     ),
     per_group(
@@ -69,7 +70,7 @@ MORE_QUESTIONS = [
         "exact distinct",
         ["user"],
         search(m=agg("cardinality", "user", exact=True)),
-        *both('select count(distinct "user") m from t', 'select count(*) m from (select "user" from t group by "user")'),
+        *both('select count(distinct "user") m from t', 'select count(*) m from (select 1 from t group by "user")'),
         [lambda lf: [lf.select(m=c.user.n_unique())]],
         lambda df: [pd.DataFrame({"m": [df.user.nunique()]})],
     ),
@@ -93,8 +94,10 @@ MORE_QUESTIONS = [
         lambda df: np.average(df.dropna().latency, weights=df.dropna().bytes),
     ),
     per_group(
-        "scripted avg", "service", ["status", "bytes"], {"avg": {"script": "doc['bytes'].value * 8.0 + doc['status'].value"}},
-        *both("avg(bytes * 8e0 + status)"), [(c.bytes * 8.0 + c.status).mean()], lambda df: (df.bytes * 8.0 + df.status).mean(),
+        "scripted avg", "service", ["status", "bytes"],
+        {"avg": {"script": "doc['bytes'].value * 8.0 + doc['status'].value"}},
+        *both("avg(bytes * 8e0 + status)"), [(c.bytes * 8.0 + c.status).mean()],
+        lambda df: (df.bytes * 8.0 + df.status).mean(),
     ),
     Question(
         "date_part > avg",

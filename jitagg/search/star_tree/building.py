@@ -148,7 +148,7 @@ class _Joint(Keyer):
         self.labels = Values(LONG, np.arange(count)) if count <= binding.most_labels else None
 
     def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
-        number = np.zeros(len(block), np.int64 if self.labels is None else np.uint32)
+        number: Array = np.zeros(len(block), np.int64 if self.labels is None else np.uint32)
         for keyer, base in zip(self._keyers, self._bases, strict=True):
             number *= base
             for _, digits in keyer.assign(block):
