@@ -1,0 +1,1 @@
+"""Random requests, answered by jitagg and by a real OpenSearch, and compared."""

@@ -1,0 +1,70 @@
+"""Random metric aggregations. Options that BEHAVIOUR.md lists as intended differences are left out."""
+
+from tests.differential.fields import NUMBERS, TERMS
+
+# What a path may add to a metric's name to read one number. Variances are left out: their ties depend on rounding.
+READINGS = {name: [""] for name in ("avg", "sum", "min", "max", "value_count", "cardinality", "weighted_avg")} | {
+    "stats": [".min", ".max", ".avg", ".sum", ".count"],
+    "extended_stats": [".avg", ".sum_of_squares", ".count"],
+}
+ANY_NUMBER = {"abs": 1e300}  # the sketches differ, so only the shape of their answers is compared
+TOLERANCES = {
+    "percentile_ranks": ANY_NUMBER,
+    "median_absolute_deviation": ANY_NUMBER,
+    "geo_centroid": {"abs": 1e-5},
+    "geo_bounds": {"abs": 1e-6},
+    "matrix_stats": {"rel": 1e-6, "abs": 1e-6},
+}
+
+
+def random_metric(scope):
+    generators = [simple] * 8 + [count] * 3 + [extended_stats, weighted_avg, sketch, top_hits, geo]
+    return scope.dice.choice(generators)(scope)
+
+
+def simple(scope):
+    field = scope.field(*NUMBERS * 3, "date", "boolean")
+    return scope.dice.pick("avg", "sum", "min", "max", "stats"), scope.values(field)
+
+
+def count(scope):
+    return scope.dice.pick("value_count", "cardinality"), scope.values(scope.field(*TERMS), formatted=False)
+
+
+def extended_stats(scope):
+    return "extended_stats", scope.values(scope.field(*NUMBERS), formatted=False) | scope.dice.options(sigma=1.5)
+
+
+def weighted_avg(scope):
+    value, weight = scope.field(*NUMBERS), scope.field(*NUMBERS, where=lambda field: not field.multi)
+    parts = {
+        part: {"field": field.name} | scope.dice.options(missing=2)
+        for part, field in (("value", value), ("weight", weight))
+    }
+    return "weighted_avg", parts | scope.dice.options(format=scope.format(value))
+
+
+def sketch(scope):
+    dice, field = scope.dice, scope.field(*NUMBERS)
+    name, options = dice.pick(
+        ("percentiles", {"percents": [100, 0]} | dice.options(keyed=False)),
+        ("percentile_ranks", {"values": scope.span(field)} | dice.options(keyed=False)),
+        ("median_absolute_deviation", {}),
+    )
+    return name, scope.values(field) | options
+
+
+def top_hits(scope):
+    if scope.path:
+        return simple(scope)
+    dice, field = scope.dice, scope.field(*TERMS, where=lambda field: not field.path)
+    order = {"order": dice.pick("asc", "desc")} | dice.options(
+        missing=dice.pick("_first", "_last"), mode=dice.pick("min", "max")
+    )
+    source = dice.pick(False, ["serial"], {"includes": ["w*"], "excludes": ["words"]}, "items.count")
+    options = dice.options(0.5, size=dice.randint(1, 4), **{"from": dice.randint(0, 2)})
+    return "top_hits", {"sort": [{field.name: order}, {"serial": "desc"}], "_source": source} | options
+
+
+def geo(scope):
+    return "geo_centroid", scope.values(scope.field("geo_point"))

@@ -1,0 +1,73 @@
+"""Random requests: trees of aggregations, joined by orders and pipelines."""
+
+import itertools
+
+from tests.differential.buckets import HISTOGRAMS, SINGLE, random_bucket
+from tests.differential.metrics import READINGS, TOLERANCES, random_metric
+from tests.differential.pipelines import random_parent, random_series, random_sibling
+from tests.differential.queries import random_query
+
+ORDERED = ("terms", "multi_terms", "histogram", "date_histogram")
+NUMBER_PIPELINES = ("avg_bucket", "sum_bucket", "max_bucket", "cumulative_sum", "derivative", "bucket_script")
+
+
+def random_case(scope):
+    dice = scope.dice
+    aggs = _children(scope, dice.pick(1, 2, 2, 3), map("a{}".format, itertools.count()))
+    request = {"size": 0, "aggs": aggs} | dice.options(0.4, query=random_query(scope))
+    request |= dice.options(0.05, post_filter=random_query(scope))
+    tolerance = {name: TOLERANCES[kind] for name, kind in _types(aggs) if kind in TOLERANCES}
+    return {"request": request, "options": dice.options(0.2, typed_keys=True), "tolerance": tolerance}
+
+
+def type_of(node):
+    return next(key for key in node if key not in ("aggs", "meta"))
+
+
+def _types(aggs):
+    for name, node in aggs.items():
+        yield name, type_of(node)
+        yield from _types(node.get("aggs", {}))
+
+
+def _children(scope, depth, names):
+    dice, aggs = scope.dice, {}
+    for _ in range(dice.pick(1, 1, 2) if not scope.above else dice.pick(0, 1, 1, 2, 3)):
+        is_bucket = depth and dice.chance(0.55 if scope.above else 0.9)
+        node = _bucket(scope, depth, names) if is_bucket else dict([random_metric(scope)])
+        aggs[name := next(names)] = node | dice.options(0.02, meta={"note": 1})
+        if is_bucket and type_of(node) not in (*SINGLE, "composite") and dice.chance(0.2):
+            paths = [f"{name}>{path}" for path in ["_count", *_paths(node.get("aggs", {}), NUMBER_PIPELINES)]]
+            aggs[next(names)] = dict([random_sibling(dice, lambda paths=paths: dice.choice(paths))])
+    return aggs
+
+
+def _bucket(scope, depth, names):
+    dice = scope.dice
+    kind, options, below = random_bucket(scope)
+    aggs = _children(below, depth - 1, names)
+    if kind in ORDERED and dice.chance(0.4):
+        paths = ["_key", "_count", *_paths(aggs) * 2]
+        criteria = dice.several(lambda: {dice.choice(paths): dice.pick("asc", "desc")}, 1, 2)
+        options["order"] = criteria if len(criteria) > 1 else criteria[0]
+
+    def path():
+        return dice.choice(["_count", *_paths(aggs, NUMBER_PIPELINES) * 2])
+
+    while kind not in SINGLE and dice.chance(0.4 if kind in HISTOGRAMS else 0.15):
+        is_series = kind in HISTOGRAMS and not options.get("min_doc_count") and dice.chance(0.7)
+        pipeline = random_series(dice, path, kind != "histogram") if is_series else random_parent(dice, path)
+        aggs[next(names)] = dict([pipeline])
+    return {kind: options} | ({"aggs": aggs} if aggs else {})
+
+
+def _paths(aggs, pipelines=()):
+    """Every path to one number."""
+    paths = []
+    for name, node in aggs.items():
+        kind = type_of(node)
+        if kind in SINGLE:
+            paths += [f"{name}>{path}" for path in _paths(node.get("aggs", {}))]
+            paths.append(f"{name}>_count" if pipelines else name)
+        paths += [name + reading for reading in READINGS.get(kind, [""] * (kind in pipelines))]
+    return paths
