@@ -190,3 +190,28 @@ def test_mapped_nested_fields_are_hidden_from_the_root_unless_included():
     assert counts(documents, "x.n", mappings={"properties": {"x": {"type": "nested", "include_in_root": True}}}) == {
         1: 1
     }
+
+
+@pytest.mark.parametrize("shards", [1, 2])
+def test_every_document_has_the_name_of_its_index(shards):
+    documents = [{"o": [{"n": 1}, {"n": 2}]}, {"o": [{"n": 3}]}]
+    assert counts(documents, "_index", shards=shards) == {"jitagg": 2}
+    assert counts([{"_index": "a"}, {"_index": "b"}], "_index", shards=shards) == {"a": 1, "b": 1}
+    index = ja.Index(documents, mappings={"logs": {"mappings": {}}}, shards=shards)
+    assert answer(index, {"filter": {"term": {"_index": "logs"}}})["doc_count"] == 2
+    assert answer(index, {"filter": {"query_string": {"query": "logs"}}})["doc_count"] == 0
+    objects = {"nested": {"path": "o"}, "aggs": {"n": {"value_count": {"field": "_index"}}}}
+    assert answer(index, objects)["n"] == {"value": 3}
+
+
+@pytest.mark.parametrize("name", ["_id", "_routing", "_seq_no"])
+def test_other_metadata_fields_are_refused_unless_the_data_has_them(name):
+    for request in (
+        {"aggs": {"a": {"value_count": {"field": name}}}},
+        {"aggs": {"a": {"terms": {"script": f"doc['{name}'].value"}}}},
+        {"query": {"exists": {"field": name}}},
+        {"query": {"query_string": {"query": f"{name}:1"}}},
+    ):
+        with pytest.raises(ja.UnsupportedError, match=rf"metadata field \[{name}\]"):
+            ja.Index([{"x": 1}]).search(request, allow_unmapped=True)
+        assert ja.Index([{name: "1"}]).search(request)["hits"]["total"]["value"] == 1

@@ -36,7 +36,7 @@ class Nested(Query):
 
     def matcher(self, reader: Reader) -> Matcher:
         path = self.options.path
-        if not any(shard.knows(path) for shard in reader.siblings or [reader.shard]):
+        if not reader.knows(path):
             if self.options.ignore_unmapped:
                 return NONE
             reader.check_known(path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jitagg.common.errors import JitaggError, ScriptError, UnsupportedError, suggestion
+from jitagg.common.errors import JitaggError, ScriptError, UnsupportedError
 from jitagg.kernels.jit import Array
 from jitagg.script.containers import checked_index
 from jitagg.script.dates import Clock
@@ -34,11 +34,12 @@ class DocValues:
 
     def __init__(self, reader: Reader, name: str) -> None:
         self.name, self.workers = name, reader.workers
-        if not _is_known(reader, name):
-            names = {known for shard in reader.siblings or [reader.shard] for known in shard.field_names()}
-            raise ScriptError(f"unknown field [{name}]{suggestion(name, names)}")
         try:
+            if not reader.knows(name):
+                raise reader.unknown(name)
             field = reader.field(name)
+        except UnsupportedError:
+            raise
         except JitaggError as error:
             raise ScriptError(str(error)) from None
         if field is not None and field.type.kind == "text":
@@ -108,10 +109,6 @@ def _spelled(tables: Tables, addresses: Values, kept: bool) -> tuple[Array, Term
     return tables.encode(format_values(Values(addresses.type, codes, addresses.terms)), kept)
 
 
-def _is_known(reader: Reader, name: str) -> bool:
-    return any(shard.knows(name) for shard in reader.siblings or [reader.shard])
-
-
 @method("doc", "get,[]", 1)
 def _field(frame: Frame, doc: Value, key: Value) -> Value:
     name = key.constant("String", "a field's name")
@@ -122,7 +119,7 @@ def _field(frame: Frame, doc: Value, key: Value) -> Value:
 
 @method("doc", "containsKey", 1)
 def _has_field(frame: Frame, doc: Value, key: Value) -> Value:
-    return primitive("boolean", _is_known(doc.detail.reader, key.constant("String", "a field's name")))
+    return primitive("boolean", doc.detail.reader.knows(key.constant("String", "a field's name")))
 
 
 @method("ScriptDocValues", "getValue")

@@ -50,7 +50,7 @@ class Script:
         return None if self._program.fields is None else set(self._program.fields)
 
     def bind(self, reader: Reader, value: Values | None = None, *, as_text: bool = False) -> BoundScript:
-        """`value` is an empty sample of `_value`. `as_text` spells each result as Java does: 0 is "0" beside "2.5"."""
+        """`value` is an empty sample of `_value`. `as_text` spells mixed types as Java does: "0" beside "2.5"."""
         variables = {"doc": Value("doc", None, Doc(reader)), "params": self._params}
         self._check_names({*variables} if value is None else {*variables, "_value"})
         return BoundScript(self._program, variables, value, as_text)
@@ -96,7 +96,7 @@ class BoundScript:
         frame = self._frame(Docs(0, 0), value)
         with np.errstate(all="ignore"):
             pieces = _pieces(program, frame)
-            self.type = KEYWORD if as_text else type_of(pieces)
+            self.type = KEYWORD if as_text and len({piece.value.type for piece in pieces}) > 1 else type_of(pieces)
             if self.type is KEYWORD and pieces:
                 values, _ = assemble(frame, pieces, KEYWORD, None)
                 if not isinstance(values.terms, PassingTerms):

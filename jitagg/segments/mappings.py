@@ -14,6 +14,14 @@ from jitagg.segments.types import FieldType, Kind
 MAX_DEPTH = 50
 """How deep objects and lists may nest, in mappings and in data."""
 
+INDEX_FIELD = "_index"
+"""Every document has it, which makes it the way in which SQL front ends count rows."""
+METADATA_FIELDS = {
+    *("_doc_count", "_field_names", "_id", "_ignored", "_nested_path", "_primary_term", "_routing", "_seq_no"),
+    *("_size", "_source", "_version"),
+}
+"""A cluster adds these to its documents. Here they exist only as ordinary columns."""
+
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["byte", "short", "integer", "long", "unsigned_long"], "long"),
     **dict.fromkeys(["half_float", "float", "double", "scaled_float"], "double"),
@@ -102,7 +110,7 @@ class Mappings:
         self._owners: dict[str, str] = {}
         self._copied: dict[str, list[str]] = {}
         self._lacking: dict[str, str] = {}
-        raw = _unwrapped({} if raw is None else raw)
+        self.index_name, raw = _unwrapped({} if raw is None else raw)
         self._add("", raw, "mappings")
         self.detects_dates = self.properties[""].date_detection
         self._lacking_dynamic = _first_changed(raw, _DYNAMIC_DEFAULTS)
@@ -198,17 +206,19 @@ def _first_changed(raw: Mapping[str, Json], defaults: dict[str, tuple[Json, ...]
     return next((f"the setting [{key}]" for key in raw if key in defaults and raw[key] not in defaults[key]), None)
 
 
-def _unwrapped(raw: Json) -> Mapping[str, Json]:
-    """The mappings within an index's definition, or within a cluster's answer about one index."""
+def _unwrapped(raw: Json, name: str = "jitagg") -> tuple[str, Mapping[str, Json]]:
+    """The index's name and mappings, from its definition, or from a cluster's answer about it."""
     if not isinstance(raw, Mapping):
         raise MappingError(f'mappings must be a dict such as {{"properties": {{...}}}}, not {type(raw).__name__}')
-    wrappers = [raw] if "properties" in raw else [raw, *raw.values()]
-    found = [inner["mappings"] for inner in wrappers if isinstance(inner, Mapping) and "mappings" in inner]
+    wrappers = [(name, raw), *(() if "properties" in raw else raw.items())]
+    found = [
+        (inner["mappings"], str(key)) for key, inner in wrappers if isinstance(inner, Mapping) and "mappings" in inner
+    ]
     if len(found) > 1:
         raise MappingError(f"these mappings describe {len(found)} indices; pass those of one")
     if found:
-        return _unwrapped(found[0])
+        return _unwrapped(*found[0])
     for key, value in raw.items():
         if key not in _SET_ASIDE and key != "properties" and isinstance(value, Mapping) and "type" in value:
             raise MappingError(f'fields such as [{key}] belong inside {{"properties": {{...}}}}')
-    return raw
+    return name, raw

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from jitagg.common.errors import JitaggError, suggestion
+from jitagg.common.errors import JitaggError, UnsupportedError, suggestion
 from jitagg.common.workers import Workers
 from jitagg.segments.column import Column
 from jitagg.segments.field import Field, Space
+from jitagg.segments.mappings import METADATA_FIELDS
 from jitagg.segments.shard import Shard
 
 
@@ -54,6 +55,12 @@ class Reader:
         return any(shard.knows(name) for shard in self.siblings or [self.shard])
 
     def check_known(self, name: str) -> None:
-        if not self.allow_unmapped and not self.knows(name):
-            names = {known for shard in self.siblings or [self.shard] for known in shard.field_names()}
-            raise JitaggError(f"unknown field [{name}]{suggestion(name, names)} (allow_unmapped=True makes it empty)")
+        """A cluster has values in its metadata fields, so they never pass for empty."""
+        if (not self.allow_unmapped or name in METADATA_FIELDS) and not self.knows(name):
+            raise self.unknown(name, " (allow_unmapped=True makes it empty)")
+
+    def unknown(self, name: str, remedy: str = "") -> JitaggError:
+        if name in METADATA_FIELDS:
+            return UnsupportedError(f"rows have no metadata field [{name}]; add a column of that name, or use another")
+        names = {known for shard in self.siblings or [self.shard] for known in shard.field_names()}
+        return JitaggError(f"unknown field [{name}]{suggestion(name, names)}{remedy}")

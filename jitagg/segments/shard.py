@@ -15,12 +15,21 @@ from jitagg.common.errors import JitaggError, MappingError, UnsupportedError
 from jitagg.kernels.jit import Array
 from jitagg.segments.encoding import Stored
 from jitagg.segments.field import Field, Space
-from jitagg.segments.mappings import Mappings, ancestors
+from jitagg.segments.mappings import INDEX_FIELD, Mappings, ancestors
 from jitagg.segments.once import Once
 from jitagg.segments.sources.cells import Cells, Node, check_size, find, leaf_names, merged, object_array
 from jitagg.segments.sources.documents import json_of
 from jitagg.segments.sources.inference import infer
-from jitagg.segments.sources.reading import naming, read_dates, read_inferred, read_mapped, read_words, sliced, zone_of
+from jitagg.segments.sources.reading import (
+    constant,
+    naming,
+    read_dates,
+    read_inferred,
+    read_mapped,
+    read_words,
+    sliced,
+    zone_of,
+)
 from jitagg.segments.sources.tables import Table, table_of
 from jitagg.segments.types import KEYWORD, FieldType
 
@@ -104,6 +113,8 @@ class _Whole(Shard):
 
     def field(self, name: str, space: Space | None = None) -> Field | None:
         name = self._mappings.target(name)
+        if name == INDEX_FIELD and not self._holds(name):
+            return self._index_field(space.path if space else "")
         path = self._home(name, space.path if space else "") if "." in name else ""
         return self._fields.get((name, path), lambda: self._find_field(name, path))
 
@@ -117,7 +128,7 @@ class _Whole(Shard):
         return self._fields.get((field.name, field.space.path, "dated"), read)
 
     def knows(self, name: str) -> bool:
-        if name in self._mappings.properties or (self._mappings.admits(name) and self._table.child(name)):
+        if name == INDEX_FIELD or self._holds(name):
             return True
         names = self._once.get(
             "known", lambda: {path for leaf in self.field_names() for path in (leaf, *ancestors(leaf))}
@@ -172,6 +183,16 @@ class _Whole(Shard):
     def index(self) -> pd.Index:
         labels = self._table.index
         return pd.RangeIndex(self.first_row, self.first_row + self.root.size) if labels is None else labels
+
+    def _holds(self, name: str) -> bool:
+        return name in self._mappings.properties or bool(self._mappings.admits(name) and self._table.child(name))
+
+    def _index_field(self, path: str) -> Field:
+        space = self._place(path)[0]
+        read = partial(constant, self._mappings.index_name, space.size)
+        return self._fields.get(
+            (INDEX_FIELD, path), lambda: Field(INDEX_FIELD, KEYWORD, space, read, reused=self._reused)
+        )
 
     def _is_dynamic(self, name: str) -> bool:
         return name not in self._mappings.properties and self._mappings.admits(name)

@@ -86,7 +86,8 @@ class Cells:
             return None
         if kept.all():
             return cells
-        return cells.holding(cells.values.filter(kept) if cells.is_struct else cells.values[kept], offsets_of(kept))
+        values = without_views(cells.values).filter(kept) if cells.is_struct else cells.values[kept]
+        return cells.holding(values, offsets_of(kept))
 
     def names(self) -> Iterable[str]:
         """The keys of cells that hold only objects."""
@@ -209,6 +210,23 @@ def _opened_arrow(values: pa.ChunkedArray) -> tuple[Any, Array | None] | None:
     elif isinstance(kind, pa.UnionType | pa.BaseExtensionType):
         return object_array(values.to_pylist()), None
     return None
+
+
+def without_views(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow can neither filter nor take from views of strings, at any depth."""
+    return values.cast(_type_without_views(values.type))
+
+
+def _type_without_views(kind: pa.DataType) -> pa.DataType:
+    if "_view" not in str(kind):
+        return kind
+    if isinstance(kind, pa.StructType):
+        return pa.struct([field.with_type(_type_without_views(field.type)) for field in kind])
+    if isinstance(kind, pa.MapType):
+        return pa.map_(_type_without_views(kind.key_type), _type_without_views(kind.item_type))
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        return pa.large_list(_type_without_views(kind.value_type))
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
 def is_string(kind: pa.DataType) -> bool:

@@ -19,7 +19,13 @@ from jitagg.segments.sources.cells import Cells, object_array
 from jitagg.segments.sources.inference import NOT_A_TIME, Typed, families, infer, strings_of, ticks_of
 from jitagg.segments.types import CODED, DOUBLE, KEYWORD, LONG, FieldType
 
-_INTEGERS = {"byte": np.int8, "short": np.int16, "integer": np.int32, "": np.int64, "unsigned_long": np.uint64}
+_INTEGERS: dict[str, Any] = {
+    "byte": np.int8,
+    "short": np.int16,
+    "integer": np.int32,
+    "": np.int64,
+    "unsigned_long": np.uint64,
+}
 _FLOATS = {"half_float": np.float16, "float": np.float32}
 
 
@@ -133,7 +139,7 @@ def _as_text(typed: Typed) -> pa.ChunkedArray:
     values, missing = typed.values, ~typed.present()
     if typed.type.kind == "date":
         unit = "D" if typed.type.dtype == "date" else typed.type.unit
-        values = np.datetime_as_string(values.view(f"M8[{typed.type.unit}]"), unit, "UTC")  # type: ignore[call-overload]
+        values = np.datetime_as_string(values.view(f"M8[{typed.type.unit}]"), unit, "UTC")
     elif typed.type.kind == "duration":
         values = values / typed.type.ticks_per_ms
     if values.dtype.kind == "f":  # pandas keeps integers that have gaps as floats

@@ -17,7 +17,7 @@ from jitagg.segments.encoding import Stored
 from jitagg.segments.mappings import Property
 from jitagg.segments.sources.cells import Cells, Node, find, merged, object_array
 from jitagg.segments.sources.coercion import coerce, decoded, distinct, joined, no_values
-from jitagg.segments.sources.inference import Typed, infer
+from jitagg.segments.sources.inference import Typed, infer, strings_of
 from jitagg.segments.sources.points import read_points
 from jitagg.segments.types import FieldType
 
@@ -67,8 +67,7 @@ def read_mapped(name: str, node: Node, paths: list[str], size: int, mapping: Pro
         if type.kind == "geo_point":
             return read_points(node, paths, size, mapping)
         if mapping.type == "constant_keyword" and mapping.value is not None:
-            value = pa.array([str(mapping.value)], pa.large_string())
-            return Stored(pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(size, np.int8), value)]))
+            return constant(str(mapping.value), size)
         cells = _cells(node, paths, mapping.null_value)
         if cells is None:
             cells, typed = Cells(None), no_values(type, size)
@@ -85,6 +84,11 @@ def read_mapped(name: str, node: Node, paths: list[str], size: int, mapping: Pro
         if mapping.ignore_above is not None and type.kind == "keyword":
             return Stored(_no_longer_than(typed.values, mapping.ignore_above), None, cells.offsets)
         return Stored(typed.values, typed.valid, cells.offsets)
+
+
+def constant(keyword: str, size: int) -> Stored:
+    terms = strings_of(object_array([keyword])).chunk(0)
+    return Stored(pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(size, np.int8), terms, safe=False)]))
 
 
 def read_words(stored: Stored) -> Stored:
