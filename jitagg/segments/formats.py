@@ -57,7 +57,7 @@ def _dates(values: Values, format: str | None, zone: str | None) -> pa.StringArr
         millis = np.asarray(ticks, np.float64) / values.type.ticks_per_ms
         millis = np.where(millis == millis, millis, 0).clip(-_LARGEST, _LARGEST)
         if unit == "ns":  # as a double, a whole millisecond's nanoseconds can fall just short of it
-            millis = millis.round(3).clip(-_LARGEST, _LARGEST)
+            millis = np.where(np.abs(millis.round() - millis) <= 2 * np.spacing(np.abs(millis)), millis.round(), millis)
         ticks, unit = millis.astype(np.int64), "ms"
     elif values.valid is not None:
         ticks = np.where(values.valid, ticks, 0)

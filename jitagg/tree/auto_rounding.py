@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +81,7 @@ class _Instants(Keyer):
 
 
 class EarlierKeyer(_Instants):
-    """For each entry that a `CoarseningKeyer` has just given, its document's key before; or its own, for the first."""
+    """For each entry that an `OwnersKeyer` has just given, its document's key before; or its own, for the first."""
 
     engine = "earlier"
     keys: Array
@@ -90,38 +90,25 @@ class EarlierKeyer(_Instants):
         yield block, self.keys
 
 
-class CoarseningKeyer(_Instants):
-    """Rounds each owner's dates as coarsely as its extent so far allows. Unlike other keyers, it serves one slice."""
+class OwnersKeyer(_Instants):
+    """Rounds each owner's dates in a way of its own. Its `earlier` is sound only if it serves one slice."""
 
     engine = "coarsening"
 
-    def __init__(self, source: Source, ladder: Ladder, memory: Memory) -> None:
-        self.type, self._source, self._ladder, self._memory = source.type, source, ladder, memory
-        self._extents, self.earlier = np.empty((2, 0), np.int64), EarlierKeyer()
+    def __init__(self, source: Source, start_of: Callable[[Array, Array], Array]) -> None:
+        self.type, self._source, self._start_of = source.type, source, start_of
+        self.earlier = EarlierKeyer()
 
-    def extents(self, count: int) -> Array:
-        """The least and the greatest instant of ordinals 0 to `count`."""
-        if (held := self._extents.shape[1]) <= count:
-            added = max(count + 1 - held, held)
-            self._memory.charge(16 * added)
-            self._extents = np.hstack([self._extents, np.array(NO_EXTENT)[:, None].repeat(added, axis=1)])
-        return self._extents[:, : count + 1]
+    def keys_of(self, labels: Values) -> tuple[Array, Array]:
+        return labels.data, np.ones(len(labels), bool)
 
     def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
         block = block.owned()
-        lows, highs = self.extents(block.owner_count)
         for whole in self._source.batches(block):
             values, positions, repeats = whole.where(whole.values.present())
             if not len(values):
                 continue
-            owners, instants = block.at(positions).ords, millis_of(values)
-            np.minimum.at(lows, owners, instants)
-            np.maximum.at(highs, owners, instants)
-            if len(lows) < len(owners):
-                levels = self._ladder.least_levels(lows, highs)[owners]
-            else:
-                levels = self._ladder.least_levels(lows[owners], highs[owners])
-            starts = self.earlier.keys = self._ladder.floor(instants, levels)
+            starts = self.earlier.keys = self._start_of(millis_of(values), block.at(positions).ords)
             if repeats and positions is not None:
                 starts = starts[np.lexsort([starts, positions])]
                 follows, before = np.append(False, positions[1:] == positions[:-1]), np.roll(starts, 1)
@@ -129,3 +116,27 @@ class CoarseningKeyer(_Instants):
                 self.earlier.keys = np.where(follows, before, starts)[kept]
                 starts, positions = starts[kept], positions[kept]
             yield block.at(positions), starts
+
+
+class Extents:
+    """One slice's least and greatest instant of each owner so far."""
+
+    def __init__(self, ladder: Ladder, memory: Memory) -> None:
+        self._ladder, self._memory, self._extents = ladder, memory, np.empty((2, 0), np.int64)
+
+    def up_to(self, count: int) -> Array:
+        """Those of ordinals 0 to `count`."""
+        if (held := self._extents.shape[1]) <= count:
+            added = max(count + 1 - held, held)
+            self._memory.charge(16 * added)
+            self._extents = np.hstack([self._extents, np.array(NO_EXTENT)[:, None].repeat(added, axis=1)])
+        return self._extents[:, : count + 1]
+
+    def coarsened(self, instants: Array, owners: Array) -> Array:
+        """Widen the extents, and round the instants as coarsely as those now allow."""
+        lows, highs = self.up_to(int(owners.max()))
+        np.minimum.at(lows, owners, instants)
+        np.maximum.at(highs, owners, instants)
+        if len(lows) < len(owners):
+            return self._ladder.floor(instants, self._ladder.least_levels(lows, highs)[owners])
+        return self._ladder.floor(instants, self._ladder.least_levels(lows[owners], highs[owners]))

@@ -13,7 +13,7 @@ import numpy as np
 from jitagg.common.validation import Json
 from jitagg.kernels.jit import Array
 from jitagg.segments.formats import format_values
-from jitagg.segments.types import FieldType
+from jitagg.segments.types import DOUBLE, FieldType
 from jitagg.segments.values import Values
 
 Objects = list[dict[str, Json]]
@@ -63,8 +63,21 @@ def has_text(type: FieldType | None, format: str | None) -> bool:
     return format is not None or (type is not None and type.kind in ("date", "boolean"))
 
 
+def figure_has_text(type: FieldType | None, format: str | None) -> bool:
+    """Figures and edges of an `unsigned_long` have a twin too, though its terms do not."""
+    return has_text(type, format) or is_unsigned(type)
+
+
+def is_unsigned(type: FieldType | None) -> bool:
+    return type is not None and type.mapping == "unsigned_long"
+
+
 def to_text(values: Values, format: str | None, zone: str | None = None, *, bare_booleans: bool = False) -> list[Json]:
-    """Each value as text. The server's stats and ranges write `bare_booleans`, not quoted ones."""
+    """Each value as text. The server's stats and ranges leave booleans unquoted, and unsigned longs too."""
     if bare_booleans and values.type.kind == "boolean":
         return (values.data != 0).tolist()
+    if format is None and is_unsigned(values.type):
+        values = Values(DOUBLE, values.doubles())
+        if bare_booleans:
+            return to_json(values)
     return format_values(values, format, zone).to_pylist()

@@ -110,7 +110,8 @@ def resolve(
 
 def _scripted(spec: ScriptSpec | str, inner: Source, reader: Reader, assumed: FieldType | None) -> Source:
     sample = None if inner.column is None else inner.column.values.take(np.empty(0, np.int64))
-    script = compile_script(spec).bind(reader, sample)
+    as_text = assumed is not None and assumed.kind == "keyword" and (sample is None or sample.terms is not None)
+    script = compile_script(spec).bind(reader, sample, as_text=as_text)
     if assumed is None:
         assumed = script.type
     elif sample is not None:
@@ -133,5 +134,7 @@ def _type_of(literal: Json) -> FieldType:
 def _filler(options: ValuesOptions, type: FieldType, reader: Reader, zone: str | None) -> Any:
     if type.kind == "geo_point":
         return parse_point(options.missing)
+    if type.kind == "double":  # a stand-in is not stored, so it is not rounded as a `float` is
+        type = DOUBLE
     format = options.format if type.kind == "date" else None
     return parse_literal(options.missing, type, now=reader.now, format=format, zone=zone)

@@ -2,7 +2,8 @@
 
     python -m tests.differential --url http://127.0.0.1:9200 --seed 1 --requests 2000
 
-Each difference is cut down and printed as a case for tests/conformance. The server's indexes named `random_*` are replaced.
+Each difference is cut down, and printed as a case for tests/conformance.
+It replaces the server's indexes named `random_*`.
 """
 
 import argparse
@@ -17,14 +18,14 @@ from tests.conformance.corpus import differences
 from tests.conformance.record import ask, load
 from tests.differential.datasets import SHAPES, random_dataset
 from tests.differential.dice import Dice
-from tests.differential.intended import server_crashed
+from tests.differential.intended import is_server_fault, remove_intended
 from tests.differential.scope import Scope
 from tests.differential.shrinking import shrink
 from tests.differential.trees import random_case
 from tests.test_conformance import AS_A_CLUSTER
 
 LAYOUTS = [{}, {"segment_size": 37}]
-AGREEING = ("agree", "both refuse", "server crashed", "intended")
+AGREEING = ("agree", "both refuse", "only the server fails")
 
 
 def judge(client, index, case):
@@ -38,7 +39,9 @@ def judge(client, index, case):
     except Exception as crash:
         return "jitagg crashed", [repr(crash)]
     if "error" in case:
-        return "server crashed" if server_crashed(case) else "only the server refuses", [case["error"]["type"]]
+        return "only the server fails" if is_server_fault(case) else "only the server refuses", [case["error"]["type"]]
+    for answer in (case["expect"], response):
+        remove_intended(answer.get("aggregations", {}), case["request"].get("aggs", {}))
     found = differences(case, response)
     return "differ" if found else "agree", found
 
@@ -67,13 +70,13 @@ def main():
         load(client, name, dataset)
         for layout in LAYOUTS:
             index = jitagg.Index.from_shards(dataset["shards"], mappings=dataset["mappings"], **layout)
-            targets.append((name, nested, index))
+            targets.append((name, shards, nested, index))
 
     verdicts = collections.Counter()
     for number in range(arguments.first, arguments.first + arguments.requests):
         dice = Dice(f"{arguments.seed}/{number}")
-        name, nested, index = dice.choice(targets)
-        case = {"id": f"found/{arguments.seed}-{number}", "dataset": name} | random_case(Scope(dice, nested))
+        name, shards, nested, index = dice.choice(targets)
+        case = {"id": f"found/{arguments.seed}-{number}", "dataset": name} | random_case(Scope(dice, shards, nested))
         verdict, _ = judge(client, index, case)
         verdicts[verdict] += 1
         if verdict not in AGREEING:

@@ -27,12 +27,15 @@ FIXED = {
 
 def random_bucket(scope):
     """The type, its options, and the scope of its children."""
+    has_sound_background = not scope.has_nested and (scope.shards == 1 or set(scope.above) <= set(SINGLE))
     generators = [terms] * 4 + [histogram, date_histogram, filter_] * 2
     generators += [multi_terms, rare_terms, auto_date_histogram, range_, date_range, ip_range, geo_distance]
-    generators += [filters, adjacency_matrix, missing]
-    generators += [global_] * (not scope.above) + [significant_terms] * (not scope.has_nested)
+    generators += [filters, adjacency_matrix, missing, geohash_grid, geotile_grid]
+    generators += [global_] * (not scope.above) + [significant_terms] * has_sound_background
     generators += [composite] * 3 * (set(scope.above) <= {"filter", "nested"})
     generators += [nested] * 6 * bool(scope.child_path) + [reverse_nested] * 6 * ("nested" in scope.above)
+    if "auto_date_histogram" in scope.above:  # the server cuts and fills its children's buckets before it merges them
+        generators = [filter_, filters, range_, missing, adjacency_matrix] + [nested] * bool(scope.child_path)
     generator = scope.dice.choice(generators)
     name, options = generator.__name__.rstrip("_"), generator(scope)
     below = scope.under(name)
@@ -42,7 +45,11 @@ def random_bucket(scope):
 def _term_filter(scope, field):
     dice = scope.dice
     listed = [dice.several(lambda: field.draw(dice), 1, 6) for _ in range(2)]
-    choices = [dice.options(0.6, include=listed[0], exclude=listed[1])] if field.kind != "boolean" else [{}]
+    choices = (
+        [dice.options(0.6, include=listed[0], exclude=listed[1])]
+        if field.type not in ("boolean", "unsigned_long")
+        else [{}]
+    )
     if field.kind == "keyword":
         choices.append(dice.options(0.6, include=dice.pick("c.*", ".{1,3}"), exclude=dice.pick(".*e.*", "c1.?")))
     choices.append({"include": {"partition": dice.randrange(2), "num_partitions": dice.randint(2, 3)}})
@@ -51,7 +58,7 @@ def _term_filter(scope, field):
 
 def _sizes(dice):
     return dice.options(0.6, size=dice.randint(1, 7)) | dice.options(
-        0.15, shard_size=dice.randint(1, 12), min_doc_count=dice.pick(0, 2, 5), shard_min_doc_count=2
+        0.15, shard_size=dice.randint(1, 12), min_doc_count=dice.pick(0, 2, 5)
     )
 
 
@@ -85,8 +92,8 @@ def significant_terms(scope):
     dice, field = scope.dice, scope.field("keyword", "keyword", "whole")
     flags = {"include_negatives": dice.chance(0.5)}
     heuristic = dice.pick({}, {"jlh": {}}, {"gnd": {}}, {"percentage": {}}, {"chi_square": flags})
-    options = dice.options(0.4, size=dice.randint(1, 5), min_doc_count=dice.randint(1, 4))
-    return {"field": field.name} | heuristic | options | _term_filter(scope, field)
+    options = dice.options(0.4, min_doc_count=dice.randint(1, 4))
+    return {"field": field.name, "size": 500} | heuristic | options | _term_filter(scope, field)
 
 
 def _histogram_options(scope, field):
@@ -119,9 +126,9 @@ def date_histogram(scope):
 
 
 def auto_date_histogram(scope):
-    dice = scope.dice
+    dice, field = scope.dice, scope.field("date", where=lambda field: not field.multi and field.type == "date")
     options = dice.options(time_zone=scope.zone(), minimum_interval=dice.pick("minute", "hour", "day", "month", "year"))
-    return scope.values(scope.field("date")) | dice.options(0.8, buckets=dice.randint(1, 20)) | options
+    return scope.values(field) | dice.options(0.8, buckets=dice.randint(1, 20)) | options
 
 
 def _ranges(dice, draw_span):
@@ -155,7 +162,23 @@ def geo_distance(scope):
     dice = scope.dice
     options = dice.options(0.7, unit=dice.pick("km", "mi")) | dice.options(distance_type="plane")
     ranges = _ranges(dice, lambda: sorted(dice.sample([100, 300, 2500.5, 9000, 5_000_000], 2)))
+    ranges["ranges"].sort(key=lambda ring: ring.get("from", 0))
     return scope.values(scope.field("geo_point")) | {"origin": point(dice)} | options | ranges
+
+
+def _grid(scope, precision):
+    dice = scope.dice
+    options = dice.options(0.8, precision=precision, size=dice.randint(1, 7))
+    bounds = {"top_left": dice.pick("70,-20", "50,150"), "bottom_right": dice.pick("-40,100", "1,-170")}
+    return scope.values(scope.field("geo_point")) | {"shard_size": 5000} | options | dice.options(bounds=bounds)
+
+
+def geohash_grid(scope):
+    return _grid(scope, scope.dice.randint(1, 4))
+
+
+def geotile_grid(scope):
+    return _grid(scope, scope.dice.randint(0, 8))
 
 
 def filter_(scope):
@@ -195,7 +218,11 @@ def reverse_nested(scope):
 def _composite_source(scope):
     dice = scope.dice
     name, kinds = dice.pick(("terms", TERMS), ("terms", TERMS), ("histogram", NUMBERS), ("date_histogram", ["date"]))
-    field = scope.field(*kinds, where=lambda field: not field.multi or field.kind in ("keyword", "ip"))
+
+    def is_sound(field):
+        return field.path == scope.path and (not field.multi or field.kind in ("keyword", "ip"))
+
+    field = scope.field(*kinds, where=is_sound)
     options = {"field": field.name} | dice.options(0.4, order=dice.pick("asc", "desc"))
     if dice.chance(0.3):
         options |= {"missing_bucket": True} | dice.options(0.5, missing_order=dice.pick("first", "last"))

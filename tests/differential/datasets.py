@@ -1,5 +1,7 @@
 """Fresh documents, in the format of the conformance corpus."""
 
+import itertools
+
 from tests.differential.fields import FIELDS, NESTED_PATHS
 
 SHAPES = {"flat1": (1, False), "flat3": (3, False), "nested1": (1, True), "nested2": (2, True)}  # shards, nested
@@ -14,7 +16,7 @@ def random_dataset(dice, shards, nested):
     edges = [0, *sorted(dice.sample(range(1, len(documents)), shards - 1)), len(documents)]
     return {
         "mappings": {"properties": _properties("", nested) | {"serial": {"type": "long"}}},
-        "shards": [documents[start:stop] for start, stop in zip(edges, edges[1:], strict=False)],
+        "shards": [documents[start:stop] for start, stop in itertools.pairwise(edges)],
     }
 
 

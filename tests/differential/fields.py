@@ -76,7 +76,7 @@ def address(dice):
 
 def point(dice):
     lat, lon, spread = dice.pick((48, 2, 3), (-33, 151, 1), (0, 0, 80), (60, 176, 3), (60, -176, 3))
-    return {"lat": round(lat + dice.uniform(-spread, spread), 4), "lon": round(lon + dice.uniform(-spread, spread), 4)}
+    return f"{lat + dice.uniform(-spread, spread):.4f},{lon + dice.uniform(-spread, spread):.4f}"
 
 
 FIELDS = [

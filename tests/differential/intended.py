@@ -1,5 +1,7 @@
 """Recognise the differences that tests/conformance/BEHAVIOUR.md intends, where the generators cannot avoid them."""
 
+from tests.differential.trees import type_of
+
 REFUSALS = {
     "illegal_argument_exception",
     "action_request_validation_exception",
@@ -8,10 +10,28 @@ REFUSALS = {
     "parse_exception",
     "x_content_parse_exception",
     "query_shard_exception",
-    "script_exception",
     "too_many_buckets_exception",
 }
 
 
-def server_crashed(case):
-    return "error" in case and case["error"]["type"] not in REFUSALS
+def is_server_fault(case):
+    """It crashed, or a pipeline's script met a null, which jitagg reads as a gap."""
+    return case["error"]["type"] not in REFUSALS
+
+
+def remove_intended(bucket, aggs):
+    """Edit one side's answers to `aggs`, so that only unintended differences remain."""
+    for key, answer in bucket.items():
+        if not (node := aggs.get(key.rpartition("#")[2])):
+            continue
+        if answer.get("meta") == {}:
+            del answer["meta"]
+        answer.get("fields", []).sort(key=lambda field: field["name"])  # of matrix_stats
+        buckets = answer.get("buckets", [answer])
+        listed = list(buckets.values()) if isinstance(buckets, dict) else buckets
+        if type_of(node) == "ip_range" and not any(each["doc_count"] for each in listed):
+            buckets.clear()
+        if type_of(node) == "significant_terms":
+            buckets.sort(key=lambda each: (-round(each["score"], 9), each["key"]))
+        for each in listed:
+            remove_intended(each, node.get("aggs", {}))

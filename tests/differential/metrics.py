@@ -18,7 +18,7 @@ TOLERANCES = {
 
 
 def random_metric(scope):
-    generators = [simple] * 8 + [count] * 3 + [extended_stats, weighted_avg, sketch, top_hits, geo]
+    generators = [simple] * 8 + [count] * 3 + [extended_stats, weighted_avg, sketch, top_hits, geo, matrix_stats]
     return scope.dice.choice(generators)(scope)
 
 
@@ -48,7 +48,7 @@ def sketch(scope):
     dice, field = scope.dice, scope.field(*NUMBERS)
     name, options = dice.pick(
         ("percentiles", {"percents": [100, 0]} | dice.options(keyed=False)),
-        ("percentile_ranks", {"values": scope.span(field)} | dice.options(keyed=False)),
+        ("percentile_ranks", {"values": dice.sample(range(30), 2)} | dice.options(keyed=False)),
         ("median_absolute_deviation", {}),
     )
     return name, scope.values(field) | options
@@ -62,9 +62,17 @@ def top_hits(scope):
         missing=dice.pick("_first", "_last"), mode=dice.pick("min", "max")
     )
     source = dice.pick(False, ["serial"], {"includes": ["w*"], "excludes": ["words"]}, "items.count")
-    options = dice.options(0.5, size=dice.randint(1, 4), **{"from": dice.randint(0, 2)})
+    skipped = None if "auto_date_histogram" in scope.above else dice.randint(0, 2)
+    options = dice.options(0.5, size=dice.randint(1, 4), **{"from": skipped})
     return "top_hits", {"sort": [{field.name: order}, {"serial": "desc"}], "_source": source} | options
 
 
 def geo(scope):
-    return "geo_centroid", scope.values(scope.field("geo_point"))
+    name, options = scope.dice.pick(("geo_centroid", {}), ("geo_bounds", scope.dice.options(wrap_longitude=False)))
+    return name, scope.values(scope.field("geo_point")) | options
+
+
+def matrix_stats(scope):
+    dice, names = scope.dice, list({scope.field(*NUMBERS).name: None for _ in range(3)})
+    options = dice.options(mode=dice.pick("min", "max", "sum", "median"), missing={names[0]: 1})
+    return "matrix_stats", {"fields": names} | options

@@ -68,7 +68,7 @@ def query_string(scope, depth):
 
 def geo(scope, depth):
     dice, name = scope.dice, scope.field("geo_point").name
-    south, north = sorted((point(dice), point(dice)), key=lambda corner: corner["lat"])
+    south, north = sorted((point(dice), point(dice)), key=lambda corner: float(corner.split(",")[0]))
     return dice.pick(
         {"geo_distance": {name: north, "distance": dice.pick("200km", "3000mi", 9_000_000)}},
         {"geo_bounding_box": {name: {"top_left": north, "bottom_right": south}}},
@@ -90,7 +90,8 @@ def bool_(scope, depth):
         occur: dice.several(lambda: random_query(scope, depth - 1), 1, most)
         for occur, most in (("must", 1), ("filter", 1), ("should", 3), ("must_not", 2))
     }
-    return {"bool": dice.options(0.4, **clauses) | dice.options(0.15, minimum_should_match=dice.pick(1, 2, "50%", -1))}
+    chosen = dice.options(0.4, **clauses)
+    return {"bool": chosen | dice.options(0.4 * ("should" in chosen), minimum_should_match=dice.pick(1, 2, "50%", -1))}
 
 
 def wrapper(scope, depth):

@@ -21,6 +21,7 @@ NUMBER_FORMATS = ["0.00", "#,##0.0", "000", "#.##", "0.0%"]
 @dataclass(frozen=True)
 class Scope:
     dice: Dice
+    shards: int
     has_nested: bool
     path: str = ""
     above: tuple[str, ...] = ()  # the types of the enclosing aggregations

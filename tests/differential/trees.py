@@ -8,6 +8,7 @@ from tests.differential.pipelines import random_parent, random_series, random_si
 from tests.differential.queries import random_query
 
 ORDERED = ("terms", "multi_terms", "histogram", "date_histogram")
+UNSETTLED = ("significant_terms", "ip_range")  # `remove_intended` edits their buckets
 NUMBER_PIPELINES = ("avg_bucket", "sum_bucket", "max_bucket", "cumulative_sum", "derivative", "bucket_script")
 
 
@@ -36,7 +37,7 @@ def _children(scope, depth, names):
         is_bucket = depth and dice.chance(0.55 if scope.above else 0.9)
         node = _bucket(scope, depth, names) if is_bucket else dict([random_metric(scope)])
         aggs[name := next(names)] = node | dice.options(0.02, meta={"note": 1})
-        if is_bucket and type_of(node) not in (*SINGLE, "composite") and dice.chance(0.2):
+        if is_bucket and type_of(node) not in (*SINGLE, *UNSETTLED, "composite") and dice.chance(0.2):
             paths = [f"{name}>{path}" for path in ["_count", *_paths(node.get("aggs", {}), NUMBER_PIPELINES)]]
             aggs[next(names)] = dict([random_sibling(dice, lambda paths=paths: dice.choice(paths))])
     return aggs
@@ -45,7 +46,7 @@ def _children(scope, depth, names):
 def _bucket(scope, depth, names):
     dice = scope.dice
     kind, options, below = random_bucket(scope)
-    aggs = _children(below, depth - 1, names)
+    aggs = {} if kind == "rare_terms" and scope.above else _children(below, depth - 1, names)
     if kind in ORDERED and dice.chance(0.4):
         paths = ["_key", "_count", *_paths(aggs) * 2]
         criteria = dice.several(lambda: {dice.choice(paths): dice.pick("asc", "desc")}, 1, 2)
@@ -54,9 +55,13 @@ def _bucket(scope, depth, names):
     def path():
         return dice.choice(["_count", *_paths(aggs, NUMBER_PIPELINES) * 2])
 
-    while kind not in SINGLE and dice.chance(0.4 if kind in HISTOGRAMS else 0.15):
+    while kind not in (*SINGLE, "significant_terms") and dice.chance(0.4 if kind in HISTOGRAMS else 0.15):
         is_series = kind in HISTOGRAMS and not options.get("min_doc_count") and dice.chance(0.7)
-        pipeline = random_series(dice, path, kind != "histogram") if is_series else random_parent(dice, path)
+        pipeline = (
+            random_series(dice, path, kind != "histogram" and "order" not in options)
+            if is_series
+            else random_parent(dice, path)
+        )
         aggs[next(names)] = dict([pipeline])
     return {kind: options} | ({"aggs": aggs} if aggs else {})
 

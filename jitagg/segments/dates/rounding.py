@@ -49,7 +49,7 @@ class Rounding:
 
     def __init__(self, unit: tuple[int, int, int, int], zone: Zone, shift: int) -> None:
         _, months, self._length, origin = unit
-        self.zone = zone
+        self.zone, self.shift = zone, shift
         self.step = None if months or zone.fixed_offset is None else self._length
         """The length of every bucket, if all are equally long."""
         self._grid = (*unit, shift)

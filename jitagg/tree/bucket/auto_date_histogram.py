@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from jitagg.common.errors import UnsupportedError
 from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Json, Positive
 from jitagg.kernels.jit import Array
@@ -16,9 +17,10 @@ from jitagg.segments.types import DATE, KEYWORD, NUMERIC
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer, Buckets, spread
-from jitagg.tree.auto_rounding import CoarseningKeyer, Ladder
-from jitagg.tree.bound import MANY
+from jitagg.tree.auto_rounding import Extents, Ladder, OwnersKeyer
+from jitagg.tree.bound import MANY, CardinalityUpperBound
 from jitagg.tree.bucket.date_histogram import date_key_type, rounding_keyer
+from jitagg.tree.bucket.nested import ReverseNested
 from jitagg.tree.bucket_collector import BucketCollector
 from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
@@ -27,6 +29,7 @@ from jitagg.tree.grouping import merge_rows
 from jitagg.tree.keyers import Keyer
 from jitagg.tree.multi_bucket import MultiBucket, with_buckets
 from jitagg.tree.rendering import to_json, to_text
+from jitagg.tree.replay import Replay, ReplayCollector
 from jitagg.tree.slots import MAX, MIN, Move, Slot
 from jitagg.tree.sources import Source
 from jitagg.tree.state import BUCKETS, Rows, Scope, State
@@ -60,17 +63,39 @@ class AutoDateHistogram(MultiBucket):
         repeats = source.multiplies or self.options.script is not None
         below = binding.below(MANY)
         below.may_defer = below.is_shown = False
+        if binding.known is not None:
+            return self._bind_replay(source, binding, binding.known)
         if not repeats and self.parent is not None and self.parent.parent is None:
             return self._bind_at_top(source, binding, below)
-        contents = self.bind_contents(below)
+        contents = self.bind_contents(below, [] if self._must_defer(binding) else None)
 
         def collector(memory: Memory) -> Collector:
-            keyer = CoarseningKeyer(source, self._ladder, memory)
+            extents = Extents(self._ladder, memory)
+            keyer = OwnersKeyer(source, extents.coarsened)
             keyers: list[Keyer] = [keyer, keyer.earlier] if repeats else [keyer]
             inner = BucketCollector(keyers, [False] * len(keyers), contents(memory), memory, {})
-            return WithExtents(inner, lambda size: keyer.extents(size)[:, 1:])
+            return WithExtents(inner, lambda size: extents.up_to(size)[:, 1:])
 
         return collector
+
+    def _must_defer(self, binding: Binding) -> bool:
+        """Counts of parents do not add up when buckets merge, so they must wait for the final buckets."""
+        depth = len(binding.reader.space.path)
+        if not any(isinstance(node, ReverseNested) and len(node.options.path) < depth for node in self.walk()):
+            return False
+        if binding.round.scope is not Scope.FINAL or not binding.may_defer:
+            raise UnsupportedError(
+                "[reverse_nested] inside [auto_date_histogram] needs a second pass over all shards, which partials, "
+                "inexact terms and some enclosing aggregations rule out; use a [date_histogram]"
+            )
+        return True
+
+    def _bind_replay(self, source: Source, binding: Binding, known: State) -> Factory:
+        rows, start_of = known.tables[BUCKETS], self._final_rounding(known)
+        keyer = OwnersKeyer(source, lambda instants, ords: start_of(instants, ords - 1))
+        replay = Replay(Rows(rows.owners, rows.keys[:1], rows.state), [keyer], binding)
+        contents = self.bind_contents(binding.below(CardinalityUpperBound(len(rows)), rows.state))
+        return lambda memory: ReplayCollector(replay, contents(memory))
 
     def _bind_at_top(self, source: Source, binding: Binding, below: Binding) -> Factory:
         """The one owner's extent can be had ahead, so this runs as a `date_histogram` does."""
@@ -118,13 +143,21 @@ class AutoDateHistogram(MultiBucket):
         rows = state.tables[BUCKETS]
         if scope is not Scope.FINAL:
             return with_buckets(state, rows)
-        levels, multiples, firsts, _ = (column[rows.owners] for column in self._intervals(state))
+        start_of = self._final_rounding(state)
+        return with_buckets(
+            state, self._rounded(rows, lambda keys: start_of(keys, rows.owners), search.breaker, last=True)
+        )
 
-        def start_of(keys: Array) -> Array:
-            units = self._ladder.units_between(firsts, keys, levels)
+    def _final_rounding(self, state: State) -> Callable[[Array, Array], Array]:
+        """From instants and their owners to the starts of their buckets."""
+        intervals = self._intervals(state)
+
+        def start_of(instants: Array, owners: Array) -> Array:
+            levels, multiples, firsts, _ = (column[owners] for column in intervals)
+            units = self._ladder.units_between(firsts, instants, levels)
             return self._ladder.units_later(firsts, units - units % multiples, levels)
 
-        return with_buckets(state, self._rounded(rows, start_of, search.breaker, last=True))
+        return start_of
 
     def arrange(self, state: State, search: Search) -> Rows:
         levels, multiples, firsts, counts = self._intervals(state)

@@ -53,7 +53,8 @@ class DateHistogram(BaseHistogram):
     def keyers(self, binding: Binding) -> list[Keyer]:
         source = resolve(self.options, binding.reader, NUMERIC, DATE, zone=self.options.time_zone)
         low, high = (
-            None if end is None else self.key_of(end) for end in self.bounds(source.type, binding.search.now)[1]
+            None if end is None else self.key_of(end) - self.rounding.shift
+            for end in self.bounds(source.type, binding.search.now)[1]
         )
 
         def within_hard_bounds(labels: Values) -> Array:
@@ -71,7 +72,8 @@ class DateHistogram(BaseHistogram):
         )
 
     def key_of(self, value: int) -> int:
-        return int(self.rounding.floor(np.array([value]))[0])
+        """A bound is rounded as if there were no offset, which is then added."""
+        return int(self.rounding.floor(np.array([value + self.rounding.shift]))[0])
 
     def scale(self, keys: Array, search: Search) -> tuple[Array, Callable[[Array], Array]]:
         keys, step = keys.astype(np.int64, copy=False), self.rounding.step

@@ -45,6 +45,9 @@ class GeoDistance(RangeAggregation):
     def bounds(self, type: FieldType, now: int, *, stored: bool = False) -> list[tuple[Any, Any]]:
         return [(0.0 if start == -np.inf else start, stop) for start, stop in super().bounds(type, now)]
 
+    def response_order(self, state: State, search: Search) -> Array:
+        return np.arange(self.count)
+
     def names(self, state: State, search: Search) -> list[str]:
         named = zip(self.options.ranges, super().names(state, search), strict=True)
         return [f"*{name[3:]}" if entry.key is None and name.startswith("0.0-") else name for entry, name in named]

@@ -19,6 +19,7 @@ from jitagg.segments.types import DOUBLE, FieldType
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.bucket.histogram_base import BaseHistogram, BaseHistogramOptions
+from jitagg.tree.bucket.unsigned_keys import SpellsUnsignedKeys
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.keyers import Accepts, Keyer, NoKeys, RawKeyer, ValueKeyer, restricted
 from jitagg.tree.sources import Source
@@ -34,7 +35,7 @@ class HistogramOptions(BaseHistogramOptions, kw_only=True):
 
 
 @register("histogram", HistogramOptions)
-class Histogram(BaseHistogram):
+class Histogram(SpellsUnsignedKeys, BaseHistogram):
     """A bucket for each `interval` of values. In state, a key is the number of whole intervals from `offset`."""
 
     def keyers(self, binding: Binding) -> list[Keyer]:

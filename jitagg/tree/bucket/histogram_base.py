@@ -54,6 +54,7 @@ class BaseHistogram(MultiBucket):
         raise NotImplementedError
 
     def key_of(self, value: Any) -> Any:
+        """The key at which an extended bound ends the buckets."""
         raise NotImplementedError
 
     def scale(self, keys: Array, search: Search) -> tuple[Array, Callable[[Array], Array]]:

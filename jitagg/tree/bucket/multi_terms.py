@@ -52,11 +52,6 @@ class MultiTermsOptions(Options, kw_only=True):
 class MultiTerms(TopTerms):
     """A bucket for each combination of several fields' values; by default the `size` most frequent."""
 
-    def check(self) -> None:
-        super().check()
-        if self.options.order_by_pipeline:
-            self.is_extension = True  # type: ignore[misc]
-
     def fields(self) -> set[str] | None:
         return all_fields(*(part.fields() for part in self.options.terms))
 
@@ -97,9 +92,6 @@ class MultiTerms(TopTerms):
         parts = zip(self.options.terms, buckets.keys.values(), strict=True)
         texts = (format_values(keys, part.format, part.time_zone) for part, keys in parts)
         return pc.binary_join_element_wise(*texts, "|").to_pylist()
-
-    def typed_name(self, answer: Answer) -> str:
-        return "multiterms"
 
 
 def _members(part: KeyPart, keys: Values) -> list[Json]:

@@ -20,7 +20,7 @@ from jitagg.tree.context import Binding, Search
 from jitagg.tree.fixed_buckets import FixedBuckets
 from jitagg.tree.keyers import Keyer, NoKeys
 from jitagg.tree.range_keyer import RangeKeyer
-from jitagg.tree.rendering import Objects, has_text, put, to_json, to_text
+from jitagg.tree.rendering import Objects, figure_has_text, is_unsigned, put, to_json, to_text
 from jitagg.tree.sources import Source
 from jitagg.tree.state import Rows, State
 from jitagg.tree.values_options import ValuesOptions, resolve
@@ -91,7 +91,11 @@ class RangeAggregation(FixedBuckets):
         bounds = self.bounds(type, search.now)
         ends = np.array([[end / type.ticks_per_ms for end in pair] for pair in bounds], np.float64)
         ends[np.isinf(ends)] = np.nan
-        shown = msgspec.structs.replace(type, unit="ms") if type.kind in ("date", "boolean") else DOUBLE
+        shown = (
+            msgspec.structs.replace(type, unit="ms")
+            if type.kind in ("date", "boolean") or is_unsigned(type)
+            else DOUBLE
+        )
         return Values(shown, ends[:, 0]), Values(shown, ends[:, 1])
 
     def response_order(self, state: State, search: Search) -> Array:
@@ -112,7 +116,7 @@ class RangeAggregation(FixedBuckets):
         rows = super().render_buckets(answer, buckets, typed_keys)
         for name, ends in buckets.contents.notes.items():
             put(rows, name, to_json(ends), ends.present())
-            if has_text(ends.type, self._format):
+            if figure_has_text(ends.type, self._format):
                 put(
                     rows,
                     f"{name}_as_string",

@@ -12,9 +12,10 @@ from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
 from jitagg.tree.bucket.term_filter import FilteredTermsOptions, term_filter
 from jitagg.tree.bucket.terms import type_letter
+from jitagg.tree.bucket.unsigned_keys import SpellsUnsignedKeys
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.keyers import Keyer
-from jitagg.tree.multi_bucket import MultiBucket, with_buckets
+from jitagg.tree.multi_bucket import with_buckets
 from jitagg.tree.ordering import ranked, sort_order
 from jitagg.tree.state import BUCKETS, DOC_COUNT, Rows, Scope, State
 from jitagg.tree.term_keyers import Hint, term_keyer, term_source
@@ -26,7 +27,7 @@ class RareTermsOptions(FilteredTermsOptions, kw_only=True):
 
 
 @register("rare_terms", RareTermsOptions)
-class RareTerms(MultiBucket):
+class RareTerms(SpellsUnsignedKeys):
     """A bucket for each value that at most `max_doc_count` documents have. It is exact, which meets any `precision`."""
 
     def fields(self) -> set[str] | None:

@@ -15,9 +15,10 @@ from jitagg.tree.answer import Answer, spread
 from jitagg.tree.bucket.rare_terms import discrete_keyer
 from jitagg.tree.bucket.term_filter import FilteredTermsOptions
 from jitagg.tree.bucket.terms import type_letter
+from jitagg.tree.bucket.unsigned_keys import SpellsUnsignedKeys
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.keyers import Keyer
-from jitagg.tree.multi_bucket import MultiBucket, with_buckets
+from jitagg.tree.multi_bucket import with_buckets
 from jitagg.tree.ordering import ranked, sort_order
 from jitagg.tree.significance import ChiSquare, Frequencies, Gnd, Heuristic, Jlh, MutualInformation, Percentage
 from jitagg.tree.slots import Slot
@@ -54,7 +55,7 @@ class SignificantTermsOptions(FilteredTermsOptions, kw_only=True):
 
 
 @register("significant_terms", SignificantTermsOptions)
-class SignificantTerms(MultiBucket):
+class SignificantTerms(SpellsUnsignedKeys):
     """The values that are unusually frequent here, against all documents or those of `background_filter`."""
 
     bucket_slots = {DOC_COUNT: Slot(np.int64), _SCORE: Slot(), _BG_COUNT: Slot(np.int64)}

@@ -81,6 +81,10 @@ class SortKey:
                 type, values.doubles().astype(np.float32).astype(str).astype(float) if is_single else values.doubles()
             )
             extreme = "Infinity" if is_greatest else "-Infinity"
+        elif type.mapping == "unsigned_long":
+            extreme = 2**64 - 1 if is_greatest else 0
+        elif type.mapping == "date_nanos":
+            values, extreme = Values(LONG, values.data, None, values.valid), LAST if is_greatest else 0
         elif values.terms is None and self._options.unmapped_type not in ("keyword", "ip"):
             greatest = 2**31 - 1 if type.kind == "boolean" or type.mapping in _NARROW else LAST
             extreme = greatest if is_greatest else ~greatest

@@ -19,7 +19,7 @@ from jitagg.tree.block import Block
 from jitagg.tree.context import Binding
 from jitagg.tree.metric.base import Accumulator
 from jitagg.tree.metric.stats import Stats, render_stats
-from jitagg.tree.rendering import Objects, has_text, objects, put, to_json, to_text
+from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
 from jitagg.tree.slots import Move, Slot, merge_slots
 from jitagg.tree.sources import Source
 from jitagg.tree.state import State
@@ -59,6 +59,9 @@ class ExtendedStats(Stats):
         spread = spread_figures(state.n, state.centre + state.offset, state.squares, self.options.sigma)
         return {**super().result(state, type), **spread}
 
+    def sort_values(self, answer: Answer, stat: str) -> Values:
+        return readable_figure(super().sort_values(answer, stat), stat)
+
     def render(self, answer: Answer, typed_keys: bool) -> Objects:
         return render_extended_stats(answer, self.options.format)
 
@@ -91,6 +94,15 @@ def _combine_moments(a: Any, b: Any) -> dict[str, Array]:
     return {"n": n, "centre": centres, "offset": a.offset + gap * share, "squares": squares}
 
 
+def readable_figure(values: Values, name: str) -> Values:
+    """A figure as a path reads it: no values have a `sum_of_squares` of 0, though the response shows null."""
+    return (
+        Values(DOUBLE, np.where(values.valid, values.data, 0.0))
+        if name == "sum_of_squares" and values.valid is not None
+        else values
+    )
+
+
 def spread_figures(n: Array, mean: Array, squares: Array, sigma: float) -> dict[str, Values]:
     """The figures beyond `stats`, from each bucket's count, mean and sum of squared distances from that mean."""
     variances = dict(zip(_FORMS, (squares / n, squares / n, squares / (n - 1)), strict=True))
@@ -110,7 +122,7 @@ def render_extended_stats(answer: Answer, format: str | None) -> Objects:
     put(
         rows, "std_deviation_bounds", objects(answer.size, {bound: to_json(stats[f"std_{bound}"]) for bound in _BOUNDS})
     )
-    if has_text(answer.type, format):
+    if figure_has_text(answer.type, format):
         type, held = msgspec.structs.replace(answer.type or DOUBLE, unit="ms"), stats["count"].data > 0
 
         def text(name: str) -> list[Any]:  # the server formats even a variance as if it were one of the values

@@ -23,7 +23,7 @@ from jitagg.tree.metric.accumulators import (
     sum_figure,
 )
 from jitagg.tree.metric.base import Accumulator, Metric
-from jitagg.tree.rendering import Objects, has_text, objects, put, to_json, to_text
+from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
 from jitagg.tree.sources import Source
 
 
@@ -59,7 +59,7 @@ class Stats(Metric):
 def render_stats(answer: Answer, format: str | None) -> Objects:
     stats = answer.stats
     rows = objects(answer.size, {name: to_json(stats[name]) for name in Stats.figure_names})
-    if has_text(answer.type, format):
+    if figure_has_text(answer.type, format):
         for name in Stats.figure_names[1:]:
             put(rows, f"{name}_as_string", to_text(stats[name], format, bare_booleans=True), stats["count"].data > 0)
     return rows

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from jitagg.common.errors import JitaggError
 from jitagg.common.validation import INT_MAX, Json, Natural, Options, Positive
 from jitagg.kernels.jit import Array
 from jitagg.tree.aggregation import register
-from jitagg.tree.answer import Answer
+from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.ordering import is_descending, ranked, sort_order
 from jitagg.tree.pipeline.base import GapPolicy, buckets_of
 from jitagg.tree.pipeline.buckets_path import KEY
@@ -52,9 +54,9 @@ class BucketSort(SelectingPipeline):
     def keep(self, parent: Answer) -> Array:
         buckets, series = buckets_of(parent), self.read(parent)
         ranks = [
-            ranked(column, descending)
+            rank
             for text, descending in self._criteria
-            for column in (buckets.keys.values() if text == KEY else [series[text].values])
+            for rank in (_key_ranks(buckets, descending) if text == KEY else [ranked(series[text].values, descending)])
         ]
         rows = sort_order([buckets.owners, *ranks, np.arange(len(buckets))])
         if series and all(text != KEY for text, _ in self._criteria):  # a bucket with nothing to sort by is dropped
@@ -62,3 +64,11 @@ class BucketSort(SelectingPipeline):
         owners = buckets.owners[rows]
         places = np.arange(len(rows)) - owners.searchsorted(np.arange(parent.size))[owners] - self.options.from_
         return rows[(places >= 0) & (places < (self.options.size or INT_MAX))]
+
+
+def _key_ranks(buckets: Buckets, descending: bool) -> Iterator[Array]:
+    """A composite's missing bucket has the least key."""
+    for key in buckets.keys.values():
+        if (present := key.present()) is not None:
+            yield ranked(present, descending)
+        yield ranked(key, descending)

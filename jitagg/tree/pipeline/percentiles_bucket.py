@@ -44,4 +44,9 @@ class PercentilesBucket(SiblingPipeline):
         return dict(zip(self.figure_names, ascending[starts + places], strict=True))
 
     def render(self, answer: Answer, typed_keys: bool) -> Objects:
-        return render_points(answer, self._percents, self.options.format, keyed=self.options.keyed)
+        rows = render_points(answer, self._percents, self.options.format, keyed=self.options.keyed)
+        for row in () if self.options.keyed else rows:  # unlike in `percentiles`, a listed text is named by its percent
+            for name, entry in zip(self.figure_names, row["values"], strict=True):
+                if "value_as_string" in entry:
+                    entry[f"{name}_as_string"] = entry.pop("value_as_string")
+        return rows
