@@ -15,6 +15,7 @@ import pytest
 
 import jitagg
 from jitagg import JitaggError, Partial
+from tests import write_sample_partial as samples
 from tests.conformance.corpus import read_dataset
 from tests.helpers import agg, assert_close
 from tests.processes import result_of, start
@@ -75,6 +76,16 @@ def test_a_partial_from_another_process():
     got = jitagg.reduce(REQUEST, [Partial.from_bytes(bytes.fromhex(result_of(start(code)))), partial_of()])
     both = pd.concat([pd.DataFrame({"k": ["c", "d"], "v": [1.0, 2.5]}), FRAME])
     assert_close(got["aggregations"], both.jitagg.search(REQUEST)["aggregations"])
+
+
+def test_the_stored_partial_of_version_1_opens_and_merges_with_a_new_one():
+    request = json.loads((samples.FOLDER / "partial_v1.json").read_text())
+    stored = Partial.from_bytes((samples.FOLDER / "partial_v1.bin").read_bytes())
+    fresh, documents = samples.index().partial(request, now=0), samples.documents()
+    assert_close(jitagg.reduce(request, [stored])["aggregations"], samples.index().search(request)["aggregations"])
+    merged = jitagg.reduce(request, [stored, fresh])
+    assert_close(merged["aggregations"], jitagg.reduce(request, [fresh, fresh])["aggregations"])
+    assert merged["hits"]["total"]["value"] == 2 * sum(document["count"] > 0 for document in documents)
 
 
 def test_only_the_terms_in_use_are_sent():

@@ -62,7 +62,7 @@ def request():
         "shops": agg("terms", "shop", metrics),
         **{field: agg("terms", field, size=3) for field in ("id", "price", "paid", "when", "host")},
         "every_tag": agg("terms", "tags", min_doc_count=0),
-        "rare": agg("rare_terms", "price"),
+        "rare": agg("rare_terms", "count", max_doc_count=10),
         "pairs": agg("multi_terms", terms=[{"field": "shop"}, {"field": "count"}]),
         "pages": agg("composite", sub=mean, sources=pages),
         "histogram": agg("histogram", "price", mean, interval=5),
