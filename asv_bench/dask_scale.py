@@ -1,13 +1,18 @@
 """jitagg beside dask.dataframe's own groupby, on Parquet files and two workers of 2 GB each.
 
 python asv_bench/dask_scale.py --rows 200_000_000
+
+The files go to a temporary folder. `reading` is the time to read the question's columns and do nothing, and `worker
+peak` is the most that a worker has held so far.
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -18,29 +23,34 @@ from distributed import Client, LocalCluster
 import jitagg as ja
 import jitagg.dask
 
+WORKERS, MANY = 2, 100
 SHOPS = pa.array([f"shop {number}" for number in range(50)])
 ITEMS = pa.array([f"item {number}" for number in range(100_000)])
 YEAR = np.datetime64("2024-01-01", "ms").astype(np.int64) + np.array([0, 366 * 86_400_000])
 MEAN = {"mean": ja.avg("price")}
 
-# Each question: the arguments of `agg`, and the same in Dask, which gives the last column of `agg`'s frame.
+# A question's columns, the arguments of `agg`, and the same in Dask, which gives the last column of `agg`'s frame.
 QUESTIONS = {
     "mean by 50 shops": (
+        ["shop", "price"],
         ja.terms("shop", size=50, order={"_key": "asc"}),
         MEAN,
         lambda ddf: ddf.groupby("shop").price.mean().compute().sort_index(),
     ),
     "mean by day": (
+        ["time", "price"],
         ja.date_histogram("time", "day"),
         MEAN,
         lambda ddf: ddf.assign(day=ddf.time.dt.floor("D")).groupby("day").price.mean().compute().sort_index(),
     ),
     "top 10 of 100k items": (
+        ["item"],
         ja.terms("item", size=10),
         {},
         lambda ddf: ddf.groupby("item").size().nlargest(10).compute(),
     ),
     "top 10 of 5M users": (
+        ["user"],
         ja.terms("user", size=10),
         {},
         lambda ddf: ddf.groupby("user").size(split_out=8).nlargest(10).compute(),
@@ -62,12 +72,13 @@ def write_files(folder, rows, rows_per_file):
 
 
 def best_of(repeats, work, *arguments, **named):
+    """Seconds, the processor time of this process, which is the client and the scheduler, and the result."""
     times = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         result = work(*arguments, **named)
-        times.append(time.perf_counter() - started)
-    return min(times), result
+        times.append((time.perf_counter() - started, time.process_time() - used))
+    return *min(times), result
 
 
 def peak_megabytes():
@@ -75,22 +86,45 @@ def peak_megabytes():
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
 
 
+def read_only(ddf, columns):
+    """What both contenders pay before they start."""
+    return dask.compute(*map(dask.delayed(len), ddf[columns].to_delayed()))
+
+
 def measure(client, folder, repeats):
     ddf, first = dd.read_parquet(folder), pd.read_parquet(folder / "00000.parquet")
-    small = dd.from_pandas(first[:10_000], 8)
+    small = dd.from_pandas(first[:300_000], 2)
     rows, answers = {}, {}
-    for name, (bucket, metrics, _) in QUESTIONS.items():
+    for name, (columns, bucket, metrics, _) in QUESTIONS.items():
         small.jitagg.agg(bucket, **metrics)  # workers import jitagg and load its kernels
-        seconds, answers[name] = best_of(repeats, ddf.jitagg.agg, bucket, **metrics)
-        sent = len(ja.Index(first).partial(ja.request(bucket, **metrics)).to_bytes())
-        peak = max(client.run(peak_megabytes).values())
-        rows[name] = {"bytes per file": sent, "worker peak so far, MB": peak, "jitagg, s": seconds}
-    for name, (_, _, groupby) in QUESTIONS.items():  # last, so that the peaks above are jitagg's own
-        rows[name]["groupby, s"], theirs = best_of(repeats, groupby, ddf)
+        seconds, scheduling, answers[name] = best_of(repeats, ddf.jitagg.agg, bucket, **metrics)
+        rows[name] = {
+            "jitagg, s": seconds,
+            "reading, s": best_of(repeats, read_only, ddf, columns)[0],
+            "scheduler, s": scheduling,
+            "sent per file, B": len(ja.Index(first).partial(ja.request(bucket, **metrics)).to_bytes()),
+            "worker peak, MB": max(client.run(peak_megabytes).values()),
+        }
+    for name, (*_, groupby) in QUESTIONS.items():  # last, so that the peaks above are jitagg's own
+        rows[name]["groupby, s"], _, theirs = best_of(repeats, groupby, ddf)
         ours = answers[name].query("doc_count > 0").iloc[:, -1]
         np.testing.assert_allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-9)
     table = pd.DataFrame.from_dict(rows, orient="index")
-    return table.assign(ratio=table["groupby, s"] / table["jitagg, s"])
+    table.insert(1, "groupby, s", table.pop("groupby, s"))
+    table.insert(2, "ratio", table["groupby, s"] / table["jitagg, s"])
+    return table
+
+
+def extrapolate(table, files):
+    """For `MANY` workers that each have as many files as here. One scheduler serves them all, so its time grows."""
+    growth = MANY / WORKERS
+    sent = table["sent per file, B"] * files * growth
+    return pd.DataFrame({
+        "at least, s": np.maximum(table["jitagg, s"], table["scheduler, s"] * growth),
+        "scheduler, s": table["scheduler, s"] * growth,
+        "sent in all, MB": sent / 1e6,
+        "sent per worker, MB/s": sent / 1e6 / MANY / table["jitagg, s"],
+    })  # fmt: skip
 
 
 def main():
@@ -99,13 +133,15 @@ def main():
     parser.add_argument("--rows-per-file", type=int, default=2_000_000)
     parser.add_argument("--repeats", type=int, default=2)
     arguments = parser.parse_args()
-    layout = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "2GB"}
+    layout = {"n_workers": WORKERS, "threads_per_worker": 1, "memory_limit": "2GB", "silence_logs": logging.ERROR}
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), arguments.rows, arguments.rows_per_file)
         with LocalCluster(host="127.0.0.1", dashboard_address=None, **layout) as cluster, Client(cluster) as client:
             table = measure(client, Path(folder), arguments.repeats)
     print(f"{arguments.rows:,} rows in files of {arguments.rows_per_file:,}; best of {arguments.repeats}")
     print(table.round(2).to_string())
+    print(f"\nAn estimate for {MANY} workers and {arguments.rows * MANY // WORKERS:,} rows")
+    print(extrapolate(table, -(-arguments.rows // arguments.rows_per_file)).round(3).to_string())
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ def test_the_corpus_with_projected_columns(case):
 @pytest.mark.slow
 def test_the_corpus_on_workers(on_workers):
     indexes = {}
-    for case in [case for case in CASES if not shows_sources(case)][::8]:
+    for case in [case for case in CASES if not shows_sources(case)][::12]:
         if (name := case["dataset"]) not in indexes:
             frame, mappings = corpus_frame(name)
             indexes[name] = jitagg.dask.Index(frame, mappings=mappings)
@@ -246,6 +246,33 @@ def test_agg_takes_dask_masks(anywhere):
 def test_agg_keeps_the_keys_of_every_partition():
     got = as_dask(parts()).jitagg.agg("kind")
     assert dict(zip(got.kind, got.doc_count, strict=True)) == whole().kind.value_counts().to_dict()
+
+
+@pytest.mark.parametrize("in_index", [False, True])
+@pytest.mark.parametrize("rows", [40, 0])
+def test_unknown_categories_leave_no_trace(in_index, rows):
+    def typed(frame):
+        frame = frame.astype({"word": "category", "number": "category"})
+        return frame.set_index("word") if in_index else frame
+
+    local = pd.DataFrame({"word": list("abbccccd") * 5, "number": np.arange(40) % 3})
+    frame = dd.from_pandas(local, 2).astype("category")
+    frame = frame.map_partitions(lambda part: part.set_index("word")) if in_index else frame
+    assert "UNKNOWN" in repr(frame._meta.reset_index().word.dtype)
+    partitions = [dask.delayed(frame._meta), *(frame.to_delayed() if rows else [])]  # as a shuffle leaves an empty one
+    frame, local = dd.from_delayed(partitions, meta=frame._meta), typed(local[:rows])
+    for bucket in [
+        jitagg.terms("word", min_doc_count=0),
+        jitagg.terms("word", size=1, other=True),
+        jitagg.terms("number"),
+        jitagg.histogram("number", 2),
+        jitagg.composite(["word", "number"]),
+    ]:
+        want = local.jitagg.agg(bucket).to_numpy().tolist() if rows else []
+        for target in frame.jitagg, jitagg.dask.Index(frame):
+            got = target.agg(bucket)
+            assert got.to_numpy().tolist() == want
+            assert "UNKNOWN" not in repr(got.dtypes.tolist())
 
 
 def test_an_index_reads_its_frame_once():

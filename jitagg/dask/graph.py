@@ -37,21 +37,24 @@ def search(
         return _task(last, job, *parts)
 
     parts = [_task(Job.collect, job, partition, number) for number, partition in enumerate(partitions)]
-    count = _count_lanes(job, parts) if len(parts) > _SAMPLES and lanes.dealt_nodes(request.root) else 1
-    if count > 1:
-        dealt = [_task(Job.deal, job, part, count) for part in parts]
+    sampled, count = {}, 1
+    if len(parts) > _SAMPLES and lanes.dealt_nodes(request.root):
+        sampled = _sample(parts)
+        censuses = [_task(Job.census, job, part) for part in sampled.values()]
+        count = _task(lanes.lanes_needed, censuses, len(parts), lanes.LANE_BYTES).compute()
+    if count == 1:
+        parts = [sampled.get(number, part) for number, part in enumerate(parts)]
+    else:
+        dealt = [_task(Job.deal, job, sampled.get(n, partition), n, count) for n, partition in enumerate(partitions)]
         parts = [tree(Job.end_lane, [pieces[lane] for pieces in dealt]) for lane in range(count)]
     outcome = unpack(tree(Job.finish, parts).compute(), request.root)
     return replace(outcome, seconds=time.perf_counter() - started)
 
 
-def _count_lanes(job: Delayed, parts: list[Delayed]) -> int:
-    """Judge by a few partitions' partials. They take their tasks' places in `parts`, so that no work is lost."""
+def _sample(parts: Sequence[Delayed]) -> dict[int, Delayed]:
+    """A few partitions' partials by their numbers, kept so that their work is not done twice."""
     chosen = [(len(parts) - 1) * n // (_SAMPLES - 1) for n in range(_SAMPLES)]
-    for position, kept in zip(chosen, dask.persist(*(parts[position] for position in chosen)), strict=True):
-        parts[position] = kept
-    samples = [_task(Job.census, job, parts[position]) for position in chosen]
-    return _task(lanes.lanes_needed, samples, len(parts), lanes.LANE_BYTES).compute()
+    return dict(zip(chosen, dask.persist(*(parts[number] for number in chosen)), strict=True))
 
 
 def _task(function: Any, *arguments: Any) -> Delayed:

@@ -38,19 +38,14 @@ class Job:
         self._plugins = Plugins(self._origin.request)
 
     def collect(self, partition: Partition | pd.DataFrame, number: int) -> bytes:
-        if isinstance(frame := partition, pd.DataFrame):
-            partition = Partition(frame.drop(columns=self._masks), number, self._schema.mappings, reused=False)
-            attach_masks(partition.shard, frame[self._masks])
-        request = self._request()
-        with self._coordinator(request) as coordinator:
-            state = coordinator.collect([partition.shard], final=False, others=self._schema.shards())
-            return Partial(self._origin, 1, coordinator.profiles(), request.root.detach(state)).to_bytes()
+        return self._collected(partition, number).to_bytes()
 
     def census(self, part: bytes) -> lanes.Census:
         return lanes.census(self._request().root, Partial.from_bytes(part).state)
 
-    def deal(self, part: bytes, count: int) -> list[bytes]:
-        whole = Partial.from_bytes(part)
+    def deal(self, source: Partition | pd.DataFrame | bytes, number: int, count: int) -> list[bytes]:
+        """A partial for each lane, from a partition or from what was collected of it."""
+        whole = Partial.from_bytes(source) if isinstance(source, bytes) else self._collected(source, number)
         first, *rest = lanes.deal(self._request().root, whole.state, count)
         dealt = [replace(whole, state=first), *(Partial(self._origin, 0, [], state) for state in rest)]
         return [partial.to_bytes() for partial in dealt]
@@ -70,6 +65,15 @@ class Job:
         with self._coordinator(request) as coordinator:
             whole = self._merged(coordinator, parts)
             return pack(coordinator.finish(whole.state, whole.shards, whole.profiles), request.root)
+
+    def _collected(self, partition: Partition | pd.DataFrame, number: int) -> Partial:
+        if isinstance(frame := partition, pd.DataFrame):
+            partition = Partition(frame.drop(columns=self._masks), number, self._schema.mappings, reused=False)
+            attach_masks(partition.shard, frame[self._masks])
+        request = self._request()
+        with self._coordinator(request) as coordinator:
+            state = coordinator.collect([partition.shard], final=False, others=self._schema.shards())
+            return Partial(self._origin, 1, coordinator.profiles(), request.root.detach(state))
 
     def _merged(self, coordinator: Coordinator, parts: Sequence[bytes]) -> Partial:
         shards, profiles = 0, []

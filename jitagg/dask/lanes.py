@@ -18,7 +18,7 @@ from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.bucket.top_terms import TopTerms
 from jitagg.tree.context import Search
 from jitagg.tree.hyperloglog import term_hashes
-from jitagg.tree.state import BUCKETS, Rows, Scope, State
+from jitagg.tree.state import BUCKETS, Grid, Rows, Scope, State
 
 LANE_BYTES = 32 << 20
 _MOST_LANES = 16  # each costs a task per partition
@@ -73,6 +73,7 @@ def best_of_lane(root: Aggregation, state: State, search: Search) -> State:
 
 
 def _deal_rows(rows: Rows, lanes: int) -> list[Rows]:
+    rows = rows.occupied() if isinstance(rows, Grid) else rows  # its empty cells are no buckets
     places = ((_hashes(rows) >> np.uint64(32)) % np.uint64(lanes)).astype(np.uint8)
     parts = [rows.take((places == lane).nonzero()[0]) for lane in range(lanes)]
     return [parts[0], *(part.holding(_unshared(part.state)) for part in parts[1:])]

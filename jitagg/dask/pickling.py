@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle  # type: ignore[import-untyped]
 import msgspec
 
-from jitagg.kernels.jit import helper
+from jitagg.kernels.jit import Kernel, helper, kernel
 from jitagg.query import QUERIES
 from jitagg.search.coordinator import Outcome
 from jitagg.tree.aggregation import AGGREGATIONS, Aggregation
@@ -54,6 +54,8 @@ class _PluginPickler(cloudpickle.Pickler):
     """Left to itself, cloudpickle sends a class of options without its fields, and helpers unknown to Numba."""
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Kernel):  # Numba would hand its function to a pickler of its own
+            return functools.partial(kernel, **value.targetoptions), (value.py_func,)
         reduced = super().reducer_override(value)
         if reduced is not NotImplemented and isinstance(value, types.FunctionType):
             return *reduced[:-1], functools.partial(_set_helper, reduced[-1])

@@ -9,6 +9,7 @@ import dask
 import pandas as pd
 
 from jitagg.common.validation import Json
+from jitagg.dask.categories import without_placeholders
 from jitagg.segments.docs import SEGMENT_SIZE
 from jitagg.segments.mappings import Mappings, ancestors
 from jitagg.segments.shard import Shard, make_shards
@@ -19,7 +20,7 @@ class Schema:
     """A partition may be empty, or have most of its columns left unread. This tells it what the whole frame has."""
 
     def __init__(self, blank: pd.DataFrame, mappings: Json) -> None:
-        self._blank, self.mappings = blank, mappings
+        self._blank, self.mappings = without_placeholders(blank), mappings
         self._described = Mappings(mappings)
         self._inner_names: dict[Any, list[str]] = {}
         plain = blank.reset_index(drop=True)
