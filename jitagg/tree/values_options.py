@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -98,6 +99,8 @@ def resolve(
     source = Source()
     if options.field is not None and (field := find_field(reader, options.field, accepts)):
         source = ColumnSource(column or reader.column(field), reader)
+    elif options.field is not None:
+        source = _out_of_sight(reader, options.field, accepts)
     if options.script is not None and (options.field is None or source.type is not None):
         source = _scripted(options.script, source, reader, assumed)
     if options.missing is not None:
@@ -106,6 +109,15 @@ def resolve(
     if options.format is not None and source.type is not None:
         check_format(source.type, options.format)
     return source
+
+
+def _out_of_sight(reader: Reader, name: str, accepts: Collection[Kind]) -> Source:
+    """A field of another nested path has its type here, but no values."""
+    elsewhere = reader.shard.field(name, reader.space)
+    if elsewhere is None or not (field := find_field(replace(reader, space=elsewhere.space), name, accepts)):
+        return Source()
+    nothing, offsets = reader.column(field).values.take(slice(0)), np.zeros(reader.space.size + 1, np.int64)
+    return ColumnSource(Column(nothing, offsets, reader.space.segment_size, reused=False), reader)
 
 
 def _scripted(spec: ScriptSpec | str, inner: Source, reader: Reader, assumed: FieldType | None) -> Source:

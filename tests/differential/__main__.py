@@ -18,7 +18,7 @@ from tests.conformance.corpus import differences
 from tests.conformance.record import ask, load
 from tests.differential.datasets import SHAPES, random_dataset
 from tests.differential.dice import Dice
-from tests.differential.intended import is_server_fault, remove_intended
+from tests.differential.intended import for_the_server, is_server_fault, remove_intended
 from tests.differential.scope import Scope
 from tests.differential.shrinking import shrink
 from tests.differential.trees import random_case
@@ -30,10 +30,12 @@ AGREEING = ("agree", "both refuse", "only the server fails")
 
 def judge(client, index, case):
     """The verdict on one case, and its details."""
-    case = case | ask(client, case)
+    case = case | ask(client, for_the_server(case))
     try:
-        response = index.search(case["request"], threads=2, **AS_A_CLUSTER, **case["options"]).to_dict()
+        response = index.search(case["request"], threads=2, **AS_A_CLUSTER | case["options"]).to_dict()
         response = json.loads(json.dumps(response, allow_nan=False))
+    except jitagg.UnsupportedError as refusal:
+        return "unsupported", [str(refusal)]
     except jitagg.JitaggError as refusal:
         return "both refuse" if "error" in case else "only jitagg refuses", [str(refusal)]
     except Exception as crash:

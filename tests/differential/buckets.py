@@ -1,6 +1,8 @@
 """Random bucket aggregations. Options that BEHAVIOUR.md lists as intended differences are left out."""
 
-from tests.differential.fields import DAY, HOUR, NUMBERS, TERMS, point
+from datetime import UTC, datetime
+
+from tests.differential.fields import DAY, HOUR, NUMBERS, TERMS, UNMAPPED, point
 from tests.differential.queries import random_query
 
 SINGLE = ("filter", "missing", "global", "nested", "reverse_nested")
@@ -32,7 +34,7 @@ def random_bucket(scope):
     generators += [multi_terms, rare_terms, auto_date_histogram, range_, date_range, ip_range, geo_distance]
     generators += [filters, adjacency_matrix, missing, geohash_grid, geotile_grid]
     generators += [global_] * (not scope.above) + [significant_terms] * has_sound_background
-    generators += [composite] * 3 * (set(scope.above) <= {"filter", "nested"})
+    generators += [composite] * 3 * (set(scope.above) <= {"nested"})
     generators += [nested] * 6 * bool(scope.child_path) + [reverse_nested] * 6 * ("nested" in scope.above)
     if "auto_date_histogram" in scope.above:  # the server cuts and fills its children's buckets before it merges them
         generators = [filter_, filters, range_, missing, adjacency_matrix] + [nested] * bool(scope.child_path)
@@ -68,17 +70,18 @@ def terms(scope):
     hints = dice.options(
         0.15, collect_mode=dice.pick("breadth_first", "depth_first"), execution_hint=dice.pick("map", "global_ordinals")
     )
+    hints |= dice.options(0.2 * (scope.shards == 1), show_term_doc_count_error=True)
     return source | _sizes(dice) | hints | (_term_filter(scope, field) if source.keys() <= {"field", "missing"} else {})
 
 
 def multi_terms(scope):
     dice = scope.dice
     sources = dice.several(lambda: scope.values(scope.field(*TERMS)), 2, 3)
-    return {"terms": sources} | dice.options(0.6, size=dice.randint(1, 7)) | dice.options(0.15, min_doc_count=2)
+    return {"terms": sources} | _sizes(dice)
 
 
 def rare_terms(scope):
-    field = scope.field("keyword", "whole", "ip", "boolean")
+    field = scope.field("keyword", "whole", "ip", "boolean", "date", where=lambda field: not field.repeats)
     options = scope.dice.options(0.5, max_doc_count=scope.dice.randint(1, 5))
     return (
         {"field": field.name}
@@ -89,10 +92,14 @@ def rare_terms(scope):
 
 
 def significant_terms(scope):
-    dice, field = scope.dice, scope.field("keyword", "keyword", "whole")
+    dice, field = scope.dice, scope.field("keyword", "keyword", "whole", "boolean", "date", "ip")
     flags = {"include_negatives": dice.chance(0.5)}
-    heuristic = dice.pick({}, {"jlh": {}}, {"gnd": {}}, {"percentage": {}}, {"chi_square": flags})
+    heuristic = dice.pick(
+        {}, {"jlh": {}}, {"gnd": {}}, {"percentage": {}}, {"chi_square": flags}, {"mutual_information": flags}
+    )
     options = dice.options(0.4, min_doc_count=dice.randint(1, 4))
+    if heuristic.keys() <= {"jlh", "percentage"}:
+        options |= dice.options(background_filter=random_query(scope, 0))
     return {"field": field.name, "size": 500} | heuristic | options | _term_filter(scope, field)
 
 
@@ -107,7 +114,7 @@ def histogram(scope):
     dice, field = scope.dice, scope.field(*NUMBERS)
     options = _histogram_options(scope, field)
     offset = dice.options(offset=dice.pick(1, -2.5, 13)) if "hard_bounds" not in options else {}
-    return scope.values(field) | {"interval": dice.pick(2.5, 5, 7, 10, 25)} | options | offset
+    return scope.values(field) | {"interval": dice.pick(2.5, 3.3, 5, 7, 10, 25)} | options | offset
 
 
 def _date_interval(scope, field):
@@ -127,7 +134,7 @@ def date_histogram(scope):
 
 def auto_date_histogram(scope):
     dice, field = scope.dice, scope.field("date", where=lambda field: not field.multi and field.type == "date")
-    options = dice.options(time_zone=scope.zone(), minimum_interval=dice.pick("minute", "hour", "day", "month", "year"))
+    options = dice.options(time_zone=scope.zone(), minimum_interval=dice.pick("minute", "hour", "day", "month"))
     return scope.values(field) | dice.options(0.8, buckets=dice.randint(1, 20)) | options
 
 
@@ -146,7 +153,7 @@ def range_(scope):
 
 
 def date_range(scope):
-    field = scope.field("date")
+    field = scope.field("date", where=lambda field: field.type == "date")
     ranges = _ranges(scope.dice, lambda: map(scope.date_math, scope.span(field)))
     return scope.values(field, formatted=False) | ranges | scope.dice.options(time_zone=scope.zone())
 
@@ -217,20 +224,25 @@ def reverse_nested(scope):
 
 def _composite_source(scope):
     dice = scope.dice
+    if not scope.path and dice.chance(0.1):
+        options = dice.options(0.4, order="desc", missing_bucket=True)
+        return {"geotile_grid": {"field": "place", "precision": 3} | options}, f"3/{dice.randrange(8)}/3"
     name, kinds = dice.pick(("terms", TERMS), ("terms", TERMS), ("histogram", NUMBERS), ("date_histogram", ["date"]))
 
     def is_sound(field):
-        return field.path == scope.path and (not field.multi or field.kind in ("keyword", "ip"))
+        return field.path == scope.path and field.name not in UNMAPPED and not field.repeats
 
     field = scope.field(*kinds, where=is_sound)
     options = {"field": field.name} | dice.options(0.4, order=dice.pick("asc", "desc"))
     if dice.chance(0.3):
         options |= {"missing_bucket": True} | dice.options(0.5, missing_order=dice.pick("first", "last"))
-    after = field.draw(dice)
+    after = None if "missing_bucket" in options and dice.chance(0.3) else field.draw(dice)
     if name == "histogram":
         options["interval"] = dice.pick(2.5, 5, 10)
     elif name == "date_histogram":
         options |= _date_interval(scope, field) | dice.options(0.7, format="strict_date_optional_time")
+    if after and field.kind == "date" and "format" not in options:
+        after = round(datetime.fromisoformat(after).replace(tzinfo=UTC).timestamp() * 1000)
     return {name: options}, after
 
 

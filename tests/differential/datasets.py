@@ -2,7 +2,7 @@
 
 import itertools
 
-from tests.differential.fields import FIELDS, NESTED_PATHS
+from tests.differential.fields import FIELDS, NESTED_PATHS, UNMAPPED
 
 SHAPES = {"flat1": (1, False), "flat3": (3, False), "nested1": (1, True), "nested2": (2, True)}  # shards, nested
 
@@ -26,6 +26,7 @@ def _last_part(name):
 
 def _properties(path, nested):
     properties = {_last_part(each.name): {"type": each.type} | each.mapping for each in FIELDS if each.path == path}
+    properties = {name: mapping for name, mapping in properties.items() if name not in UNMAPPED}
     if nested and (child := NESTED_PATHS.get(path)):
         properties[_last_part(child)] = {"type": "nested", "properties": _properties(child, nested)}
     return properties

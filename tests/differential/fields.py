@@ -30,6 +30,15 @@ class Field:
         return self.name.rpartition(".")[0]
 
     @property
+    def repeats(self):
+        """Whether a document may hold one value twice."""
+        return self.multi and self.kind not in ("keyword", "ip")
+
+    @property
+    def is_scriptable(self):
+        return self.type != "unsigned_long" and self.name not in UNMAPPED
+
+    @property
     def kind(self):
         if self.type in ("long", "integer", "short", "byte", "unsigned_long"):
             return "whole"
@@ -95,6 +104,7 @@ FIELDS = [
     Field("weight", "float", eighths(0, 30), absent=0),
     Field("half", "half_float", eighths(-3, 3)),
     Field("scaled", "scaled_float", eighths(-10, 10), mapping={"scaling_factor": 4}),
+    Field("ratio", "double", lambda dice: round(dice.uniform(0.05, 9), 1)),
     Field("flag", "boolean", flag),
     Field("flags", "boolean", flag, multi=True),
     Field("time", "date", instant(NEW_YEAR, 400 * DAY), absent=0, span=400 * DAY),
@@ -113,6 +123,8 @@ FIELDS = [
     Field("hosts", "ip", address, multi=True),
     Field("place", "geo_point", point),
     Field("places", "geo_point", point, multi=True),
+    Field("ghost", "keyword", word, absent=1),
+    Field("void", "double", eighths(0, 9), absent=1),
     Field("items.word", "keyword", word),
     Field("items.words", "keyword", word, multi=True),
     Field("items.count", "long", whole(0, 9), absent=0),
@@ -124,6 +136,7 @@ FIELDS = [
     Field("items.parts.count", "integer", whole(0, 20)),
     Field("items.parts.time", "date", instant(NEW_YEAR, 3 * DAY, 1000), span=3 * DAY),
 ]
+UNMAPPED = ("ghost", "void")
 NESTED_PATHS = {"": "items", "items": "items.parts"}  # parent: child
 NUMBERS = ("whole", "fraction")
 TERMS = ("keyword", "keyword", "whole", "fraction", "boolean", "date", "ip")

@@ -19,6 +19,17 @@ def is_server_fault(case):
     return case["error"]["type"] not in REFUSALS
 
 
+def for_the_server(case):
+    """Shards that cut nothing give what `exact_terms` does."""
+
+    def uncut(holder):
+        aggs = {name: uncut(node) for name, node in holder.get("aggs", {}).items()}
+        cutting = {kind: {"shard_size": 5000} | holder[kind] for kind in ("terms", "multi_terms") if kind in holder}
+        return holder | cutting | ({"aggs": aggs} if aggs else {})
+
+    return case | {"request": uncut(case["request"])} if case["options"].get("exact_terms") else case
+
+
 def remove_intended(bucket, aggs):
     """Edit one side's answers to `aggs`, so that only unintended differences remain."""
     for key, answer in bucket.items():

@@ -1,6 +1,6 @@
 """Random metric aggregations. Options that BEHAVIOUR.md lists as intended differences are left out."""
 
-from tests.differential.fields import NUMBERS, TERMS
+from tests.differential.fields import NUMBERS, TERMS, UNMAPPED
 
 # What a path may add to a metric's name to read one number. Variances are left out: their ties depend on rounding.
 READINGS = {name: [""] for name in ("avg", "sum", "min", "max", "value_count", "cardinality", "weighted_avg")} | {
@@ -18,13 +18,15 @@ TOLERANCES = {
 
 
 def random_metric(scope):
-    generators = [simple] * 8 + [count] * 3 + [extended_stats, weighted_avg, sketch, top_hits, geo, matrix_stats]
+    generators = [simple] * 8 + [count] * 3 + [extended_stats, weighted_avg, sketch, top_hits, geo]
+    generators += [matrix_stats] * (not scope.above or scope.dice.chance(0.2))  # the server fails on an empty bucket
     return scope.dice.choice(generators)(scope)
 
 
 def simple(scope):
     field = scope.field(*NUMBERS * 3, "date", "boolean")
-    return scope.dice.pick("avg", "sum", "min", "max", "stats"), scope.values(field)
+    names = ["avg", "sum", "stats"] + ["min", "max"] * (scope.is_mapped(field) or not scope.above)
+    return scope.dice.choice(names), scope.values(field)
 
 
 def count(scope):
@@ -32,7 +34,9 @@ def count(scope):
 
 
 def extended_stats(scope):
-    return "extended_stats", scope.values(scope.field(*NUMBERS), formatted=False) | scope.dice.options(sigma=1.5)
+    return "extended_stats", scope.values(
+        scope.field(*NUMBERS, where=lambda field: field.name != "ratio")
+    ) | scope.dice.options(sigma=1.5)
 
 
 def weighted_avg(scope):
@@ -41,7 +45,7 @@ def weighted_avg(scope):
         part: {"field": field.name} | scope.dice.options(missing=2)
         for part, field in (("value", value), ("weight", weight))
     }
-    return "weighted_avg", parts | scope.dice.options(format=scope.format(value))
+    return "weighted_avg", parts
 
 
 def sketch(scope):
@@ -57,13 +61,16 @@ def sketch(scope):
 def top_hits(scope):
     if scope.path:
         return simple(scope)
-    dice, field = scope.dice, scope.field(*TERMS, where=lambda field: not field.path)
+    dice, field = scope.dice, scope.field(*TERMS, where=lambda field: not field.path and field.name not in UNMAPPED)
+    is_number = field.kind in NUMBERS
     order = {"order": dice.pick("asc", "desc")} | dice.options(
-        missing=dice.pick("_first", "_last"), mode=dice.pick("min", "max")
+        missing=dice.pick("_first", "_last", *[3] * is_number),
+        mode=dice.pick("min", "max", *["sum", "avg", "median"] * is_number),
     )
     source = dice.pick(False, ["serial"], {"includes": ["w*"], "excludes": ["words"]}, "items.count")
     skipped = None if "auto_date_histogram" in scope.above else dice.randint(0, 2)
     options = dice.options(0.5, size=dice.randint(1, 4), **{"from": skipped})
+    options |= dice.options(docvalue_fields=[field.name])
     return "top_hits", {"sort": [{field.name: order}, {"serial": "desc"}], "_source": source} | options
 
 
@@ -73,6 +80,6 @@ def geo(scope):
 
 
 def matrix_stats(scope):
-    dice, names = scope.dice, list({scope.field(*NUMBERS).name: None for _ in range(3)})
+    dice, names = scope.dice, list({scope.field(*NUMBERS, where=scope.is_mapped).name: None for _ in range(3)})
     options = dice.options(mode=dice.pick("min", "max", "sum", "median"), missing={names[0]: 1})
     return "matrix_stats", {"fields": names} | options

@@ -27,15 +27,15 @@ def random_sibling(dice, path):
     return name, {"buckets_path": path()} | options | _gap_policy(dice) | _format(dice)
 
 
-def random_series(dice, path, has_rate):
+def random_series(dice, path, over_dates, is_ascending):
     """A pipeline that needs a histogram."""
     window = {"window": dice.randint(1, 5)}
     model = dice.pick({}, {"model": "simple"}, {"model": "ewma", "settings": {"alpha": 0.5}}, {"model": "holt"})
     name, options = dice.pick(
         ("cumulative_sum", {}),
-        ("derivative", _gap_policy(dice) | dice.options(0.4 * has_rate, unit=dice.pick("1h", "day"))),
+        ("derivative", _gap_policy(dice) | dice.options(0.4 * over_dates * is_ascending, unit=dice.pick("1h", "day"))),
         ("serial_diff", _gap_policy(dice) | dice.options(0.6, lag=dice.randint(1, 3))),
-        ("moving_avg", _gap_policy(dice) | window | model),
+        ("moving_avg", _gap_policy(dice) | window | model | dice.options(0.3 * is_ascending, predict=2)),
         (
             "moving_fn",
             _gap_policy(dice)

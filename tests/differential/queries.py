@@ -67,7 +67,7 @@ def query_string(scope, depth):
 
 
 def geo(scope, depth):
-    dice, name = scope.dice, scope.field("geo_point").name
+    dice, name = scope.dice, scope.field("geo_point", where=scope.is_mapped).name
     south, north = sorted((point(dice), point(dice)), key=lambda corner: float(corner.split(",")[0]))
     return dice.pick(
         {"geo_distance": {name: north, "distance": dice.pick("200km", "3000mi", 9_000_000)}},
@@ -76,7 +76,7 @@ def geo(scope, depth):
 
 
 def script(scope, depth):
-    values = f"doc['{scope.field('whole', where=lambda field: field.type != 'unsigned_long').name}']"
+    values = f"doc['{scope.field('whole', where=lambda field: field.is_scriptable).name}']"
     return {"script": {"script": f"{values}.size() > 0 && {values}.value % 3 != 1"}}
 
 

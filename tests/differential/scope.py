@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tests.differential.dice import Dice
-from tests.differential.fields import FIELDS, NESTED_PATHS
+from tests.differential.fields import FIELDS, NESTED_PATHS, UNMAPPED
 
 ZONES = ["UTC", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Lord_Howe", "-03:30", "+09:00"]
 DATE_FORMATS = [
@@ -45,7 +45,12 @@ class Scope:
         kind = self.dice.choice([kind for kind in kinds if any(field.kind == kind for field in visible)])
         return self.dice.choice([field for field in visible if field.kind == kind])
 
+    def is_mapped(self, field):
+        return field.name not in UNMAPPED and (self.has_nested or not field.path)
+
     def format(self, field):
+        if field.type == "unsigned_long":
+            return None
         formats = {"date": DATE_FORMATS, "whole": NUMBER_FORMATS, "fraction": NUMBER_FORMATS}
         return self.dice.choice(formats.get(field.kind, [None]))
 
@@ -62,11 +67,17 @@ class Scope:
     def values(self, field, *, formatted=True):
         """The options by which an aggregation reads the field."""
         dice = self.dice
-        if field.kind in ("whole", "fraction") and field.type != "unsigned_long" and dice.chance(0.1):
+        if field.kind in ("whole", "fraction") and field.is_scriptable and dice.chance(0.1):
             return dice.pick(
                 {"field": field.name, "script": dice.pick("_value * 2", "Math.abs(_value)", "Math.floor(_value / 4)")},
-                {"script": f"doc['{field.name}'].size() == 0 ? -1 : doc['{field.name}'].value + 1"},
+                {"script": f"doc['{field.name}'].size() == 0 ? -99 : doc['{field.name}'].value + 1"},
                 {"script": {"source": f"doc['{field.name}'].size() * params.k", "params": {"k": 1.5}}},
+            )
+        if field.kind == "keyword" and field.is_scriptable and dice.chance(0.1):
+            return dice.pick(
+                {"field": field.name, "script": dice.pick("_value.toUpperCase()", "'<' + _value.length()")},
+                {"script": f"doc['{field.name}']"},
+                {"script": f"doc['{field.name}'].empty ? null : doc['{field.name}'].value + '!'"},
             )
         source = {"field": field.name}
         if dice.chance(0.2):

@@ -3,12 +3,14 @@
 import itertools
 
 from tests.differential.buckets import HISTOGRAMS, SINGLE, random_bucket
+from tests.differential.fields import FIELDS
 from tests.differential.metrics import READINGS, TOLERANCES, random_metric
 from tests.differential.pipelines import random_parent, random_series, random_sibling
 from tests.differential.queries import random_query
 
 ORDERED = ("terms", "multi_terms", "histogram", "date_histogram")
 UNSETTLED = ("significant_terms", "ip_range")  # `remove_intended` edits their buckets
+DATES = [field.name for field in FIELDS if field.kind == "date"]
 NUMBER_PIPELINES = ("avg_bucket", "sum_bucket", "max_bucket", "cumulative_sum", "derivative", "bucket_script")
 
 
@@ -17,8 +19,13 @@ def random_case(scope):
     aggs = _children(scope, dice.pick(1, 2, 2, 3), map("a{}".format, itertools.count()))
     request = {"size": 0, "aggs": aggs} | dice.options(0.4, query=random_query(scope))
     request |= dice.options(0.05, post_filter=random_query(scope))
+    sums_backgrounds = scope.shards > 1 and "significant_terms" in dict(_types(aggs)).values()
     tolerance = {name: TOLERANCES[kind] for name, kind in _types(aggs) if kind in TOLERANCES}
-    return {"request": request, "options": dice.options(0.2, typed_keys=True), "tolerance": tolerance}
+    return {
+        "request": request,
+        "options": dice.options(0.3, typed_keys=True, exact_terms=not sums_backgrounds),
+        "tolerance": tolerance,
+    }
 
 
 def type_of(node):
@@ -46,7 +53,8 @@ def _children(scope, depth, names):
 def _bucket(scope, depth, names):
     dice = scope.dice
     kind, options, below = random_bucket(scope)
-    aggs = {} if kind == "rare_terms" and scope.above else _children(below, depth - 1, names)
+    mixes_up_children = kind in ("rare_terms", "adjacency_matrix") and not set(scope.above) <= set(SINGLE)
+    aggs = {} if mixes_up_children else _children(below, depth - 1, names)
     if kind in ORDERED and dice.chance(0.4):
         paths = ["_key", "_count", *_paths(aggs) * 2]
         criteria = dice.several(lambda: {dice.choice(paths): dice.pick("asc", "desc")}, 1, 2)
@@ -57,10 +65,13 @@ def _bucket(scope, depth, names):
 
     while kind not in (*SINGLE, "significant_terms") and dice.chance(0.4 if kind in HISTOGRAMS else 0.15):
         is_series = kind in HISTOGRAMS and not options.get("min_doc_count") and dice.chance(0.7)
+        is_ascending = (
+            "order" not in options
+            and kind != "auto_date_histogram"
+            and all("bucket_sort" not in node for node in aggs.values())
+        )
         pipeline = (
-            random_series(dice, path, kind != "histogram" and "order" not in options)
-            if is_series
-            else random_parent(dice, path)
+            random_series(dice, path, kind != "histogram", is_ascending) if is_series else random_parent(dice, path)
         )
         aggs[next(names)] = dict([pipeline])
     return {kind: options} | ({"aggs": aggs} if aggs else {})
@@ -72,7 +83,12 @@ def _paths(aggs, pipelines=()):
     for name, node in aggs.items():
         kind = type_of(node)
         if kind in SINGLE:
-            paths += [f"{name}>{path}" for path in _paths(node.get("aggs", {}))]
+            paths += [f"{name}>{path}" for path in _paths(node.get("aggs", {}), pipelines)]
             paths.append(f"{name}>_count" if pipelines else name)
+        elif pipelines and kind in ("terms", "histogram", "multi_terms"):
+            paths.append(f"{name}._bucket_count")
+            paths += [f"{name}['a']>_count"] * (node[kind].get("field") == "grade")
+        if pipelines and node[kind].get("field") in DATES:  # the server's variance does not survive so large a mean
+            continue
         paths += [name + reading for reading in READINGS.get(kind, [""] * (kind in pipelines))]
     return paths

@@ -51,7 +51,7 @@ class RareTerms(SpellsUnsignedKeys):
         return rows.take(sort_order([rows.owners, ranked(rows.state.slots[DOC_COUNT]), ranked(rows.keys[0])]))
 
     def typed_name(self, answer: Answer) -> str:
-        return "umrareterms" if answer.type is None else f"{type_letter(answer.type)[-1]}rareterms"
+        return "sterms" if answer.type is None else f"{type_letter(answer.type)[-1]}rareterms"
 
 
 def discrete_keyer(options: FilteredTermsOptions, binding: Binding, hint: Hint | None = None) -> Keyer:

@@ -11,7 +11,7 @@ from jitagg.segments.types import DOUBLE, LONG
 from jitagg.segments.unify import concatenate
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
-from jitagg.tree.answer import Answer, spread
+from jitagg.tree.answer import Answer, Buckets, spread
 from jitagg.tree.bucket.rare_terms import discrete_keyer
 from jitagg.tree.bucket.term_filter import FilteredTermsOptions
 from jitagg.tree.bucket.terms import type_letter
@@ -20,6 +20,7 @@ from jitagg.tree.context import Binding, Search
 from jitagg.tree.keyers import Keyer
 from jitagg.tree.multi_bucket import with_buckets
 from jitagg.tree.ordering import ranked, sort_order
+from jitagg.tree.rendering import is_unsigned, to_text
 from jitagg.tree.significance import ChiSquare, Frequencies, Gnd, Heuristic, Jlh, MutualInformation, Percentage
 from jitagg.tree.slots import Slot
 from jitagg.tree.state import BUCKETS, DOC_COUNT, Rows, Scope, State
@@ -124,9 +125,20 @@ class SignificantTerms(SpellsUnsignedKeys):
     def annotate(self, answer: Answer, state: State, rows: Rows, search: Search) -> None:
         assert answer.buckets is not None
         for name, sizes in zip((DOC_COUNT, _BG_COUNT), self._sizes(state, search), strict=True):
-            answer.notes[name] = Values(LONG, sizes * (state.type is not None))
+            if state.type is not None:
+                answer.notes[name] = Values(LONG, sizes)
         for name, type in ((_SCORE, DOUBLE), (_BG_COUNT, LONG)):
             answer.buckets.contents.stats[name] = Values(type, rows.state.slots[name])
+
+    def render_keys(self, answer: Answer, buckets: Buckets) -> dict[str, list[Json]]:
+        """The server leaves the text of a boolean or of an unsigned long unquoted here."""
+        heads, keys = super().render_keys(answer, buckets), buckets.keys[self.name]
+        if "key_as_string" in heads:
+            is_plain = is_unsigned(answer.type) and self.options.format is None
+            heads["key_as_string"] = (
+                heads["key"] if is_plain else to_text(keys, self.options.format, bare_booleans=True)
+            )
+        return heads
 
     def typed_name(self, answer: Answer) -> str:
         return f"sig{type_letter(answer.type)[-1]}terms"

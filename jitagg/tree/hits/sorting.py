@@ -84,7 +84,7 @@ class SortKey:
         elif type.mapping == "unsigned_long":
             extreme = 2**64 - 1 if is_greatest else 0
         elif type.mapping == "date_nanos":
-            values, extreme = Values(LONG, values.data, None, values.valid), LAST if is_greatest else 0
+            values, extreme = Values(LONG, values.data, None, values.valid), LAST if is_greatest else ~LAST
         elif values.terms is None and self._options.unmapped_type not in ("keyword", "ip"):
             greatest = 2**31 - 1 if type.kind == "boolean" or type.mapping in _NARROW else LAST
             extreme = greatest if is_greatest else ~greatest

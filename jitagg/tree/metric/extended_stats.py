@@ -126,7 +126,8 @@ def render_extended_stats(answer: Answer, format: str | None) -> Objects:
         type, held = msgspec.structs.replace(answer.type or DOUBLE, unit="ms"), stats["count"].data > 0
 
         def text(name: str) -> list[Any]:  # the server formats even a variance as if it were one of the values
-            return to_text(Values(type, stats[name].data), format, bare_booleans=not name.startswith("std"))
+            texts = to_text(Values(type, stats[name].data), format, bare_booleans=not name.startswith("std"))
+            return ["NaN" if text is None else text for text in texts]
 
         for name in _SPREADS:
             put(rows, f"{name}_as_string", text(name), held)

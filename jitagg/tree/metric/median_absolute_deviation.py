@@ -15,6 +15,7 @@ from jitagg.tree.context import Search
 from jitagg.tree.metric.base import VALUE
 from jitagg.tree.metric.quantile_base import QuantileOptions, Quantiles
 from jitagg.tree.quantile_sketch import SortedRuns
+from jitagg.tree.rendering import is_unsigned
 from jitagg.tree.state import Rows
 
 _MIDDLE = np.array([0.5])
@@ -33,4 +34,8 @@ class MedianAbsoluteDeviation(Quantiles):
         with np.errstate(invalid="ignore", over="ignore"):
             distances = np.where(values == medians, 0.0, np.abs(values - medians))
         runs.replace_values(distances.ravel(), Memory(search.breaker))
-        return {VALUE: Values(DOUBLE, runs.quantiles(_MIDDLE)[:, 0])}
+        return {
+            VALUE: Values(
+                FieldType("double", type.mapping) if is_unsigned(type) else DOUBLE, runs.quantiles(_MIDDLE)[:, 0]
+            )
+        }
