@@ -99,6 +99,20 @@ def test_booleans_and_durations_read_as_such():
     assert tables(response)[0][1:] == [["false", "1", "0", "1.5 s"], ["true", "1", "1", "1 day, 1:01:01"]]
 
 
+@pytest.mark.parametrize("is_aggregation", [True, False])
+def test_hits_at_the_top_have_a_table(sales, is_aggregation):
+    hits = {"size": 2, "sort": [{"at": "desc"}], "_source": ["shop"]}
+    response = sales.jitagg.search({"aggs": {"hits": {"top_hits": hits}}} if is_aggregation else hits)
+    assert tables(response) == [[["hits", "shop"], *([f"row {n}", sales.shop[n]] for n in (2999, 2998))]]
+    assert repr(response).endswith(sales.shop[2998])
+
+
+def test_a_metric_with_its_own_where_is_a_column_as_in_a_frame(sales):
+    request = jitagg.request("shop", n=jitagg.value_count("price", where={"range": {"price": {"gt": 20}}}))
+    [[head, first, *_]] = tables(sales.jitagg.search(request))
+    assert (head, first[2]) == (["shop", "doc_count", "n"], str((sales.price[sales.shop == first[0]] > 20).sum()))
+
+
 def test_top_hits_are_source_rows():
     data = pd.DataFrame({"k": list("aab"), "x": [1, 2, 3], "ok": [True, False, None]}, index=list("pqr"))
     response = search(data, {"k": agg("terms", "k", {"best": agg("top_hits", size=1, sort=[{"x": "desc"}])})})

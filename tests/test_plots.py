@@ -47,6 +47,13 @@ def test_terms_are_ranked_bars(data, metric, how):
     assert ax.yaxis_inverted()
 
 
+def test_a_date_part_has_bars_centred_on_a_scale_with_gaps(data):
+    data = data[data["at"].dt.hour % 5 > 1]
+    ax = search(data, {"hour": agg("date_part", "at", part="hour", time_zone="Europe/Paris")}).plot()
+    assert {bar.get_center()[0]: bar.get_height() for bar in ax.patches} == data["at"].dt.hour.value_counts().to_dict()
+    assert ax.get_xlabel() == "hour (Europe/Paris)"
+
+
 def test_an_order_in_the_request_stands(data):
     ax = search(data, {"shops": agg("terms", "shop", order={"_key": "desc"})}).plot()
     assert texts(ax.get_yticklabels()) == list("hgfedcba")

@@ -19,7 +19,15 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _MOST_BARS, _MOST_LINES, _MOST_CELLS = 25, 10, 24
 _MOST_BINS, _MOST_MARKERS, _MOST_LABELLED = 300, 40, 12
+_FEWEST_BARS = 4  # room for so many, so that a lone bar is no slab
 _DRAWABLE_MILLIS = (-5e13, 2e14)  # matplotlib's years end at 1 and 9999, margins included
+
+
+def height_for(panel: Panel, usual: float) -> float:
+    """In inches. Bars keep their thickness, however many they are."""
+    if len(panel.keys) > 1 or any(key.is_scale for key in panel.keys):
+        return usual
+    return 0.9 + 0.24 * min(max(len(panel.values), _FEWEST_BARS), _MOST_BARS)
 
 
 def draw(ax: Any, panel: Panel) -> None:
@@ -49,19 +57,22 @@ def _bars(ax: Any, panel: Panel) -> None:
     bars = ax.barh(np.arange(len(shown)), np.nan_to_num(heights[shown]), height=0.7)
     ax.bar_label(bars, column_texts(scalars(panel.values.take(shown))), padding=3, fontsize="small")
     ax.set_yticks(np.arange(len(shown)), labels, **LITERAL)
-    margin = 0.6 + max(4 - len(shown), 0) / 2  # so that a lone bar is no slab
+    margin = 0.6 + max(_FEWEST_BARS - len(shown), 0) / 2
     ax.set_ylim(len(shown) - 1 + margin, -margin)
     ax.margins(x=0.15)
     ax.tick_params(axis="y", length=0)
     ax.spines["bottom"].set_visible(False)
     ax.set_xticks([])
-    ax.set_xlabel(legible(panel.figure), **LITERAL)
+    ax.set_xlabel(legible(panel.figure), loc="left", **LITERAL)
     ax.set_ylabel(replace(groups, labels=labels, count=len(rows)).caption, **LITERAL)
 
 
 def _along_scale(ax: Any, panel: Panel, scale: Key) -> None:
     others = [key for key in panel.keys if key is not scale]
     series, heights, places = group(others, len(panel.values), _MOST_LINES), _numbers(panel), scale.values.doubles()
+    if scale.is_date_part:  # a bar stands on its month, not after it
+        places = places - 0.5
+        ax.locator_params(axis="x", integer=True)
     known = np.isfinite(places)
     is_dated = _label_scale(ax, scale, places[known])
     locate = (lambda millis: millis.astype("M8[ms]")) if is_dated else (lambda numbers: numbers)
@@ -100,7 +111,9 @@ def _label_scale(ax: Any, scale: Key, places: Array) -> bool:
     low, high = _DRAWABLE_MILLIS
     ends = places + (scale.interval or 0)
     if scale.values.type.kind != "date" or not len(places) or places.min() < low or ends.max() > high:
-        ax.set_xlabel(legible(scale.name) + (" (ms)" if scale.values.type.is_time else ""), **LITERAL)
+        unit = " (ms)" if scale.values.type.is_time else ""
+        unit = f" ({scale.node.options.time_zone or 'UTC'})" if scale.is_date_part else unit
+        ax.set_xlabel(legible(scale.name) + unit, **LITERAL)
         return False
     zone = scale.values.type.zone or "UTC"
     tzinfo = zone_named(zone).tzinfo
@@ -135,7 +148,9 @@ def _heat_map(ax: Any, panel: Panel) -> None:
     shown = np.flatnonzero((down.of_rows < _MOST_CELLS) & (across.of_rows < _MOST_CELLS))
     cells = np.full((len(down.labels), len(across.labels)), np.nan)
     cells[down.of_rows[shown], across.of_rows[shown]] = heights[shown]
-    blues = ListedColormap(colormaps["Blues"](np.linspace(0.15, 1, 256)))  # white is left for cells with no value
+    *background, opacity = ax.get_facecolor()  # it stands for no value, so greater values lie further from it
+    is_dark = opacity > 0.5 and sum(background) < 1.5
+    blues = ListedColormap(colormaps["Blues_r" if is_dark else "Blues"](np.linspace(0.05 if is_dark else 0.15, 1, 256)))
     image = ax.imshow(cells, cmap=blues, aspect="auto", interpolation="nearest")
     scale = ax.figure.colorbar(image, ax=ax)
     scale.set_label(_figure_label(panel), **LITERAL)
@@ -144,7 +159,7 @@ def _heat_map(ax: Any, panel: Panel) -> None:
     if max(cells.shape) <= _MOST_LABELLED:
         for row, text in zip(shown, column_texts(scalars(panel.values.take(shown))), strict=True):
             if not np.isnan(heights[row]):
-                colour = "white" if image.norm(heights[row]) > 0.5 else "black"
+                colour = "white" if (image.norm(heights[row]) > 0.5) != is_dark else "black"
                 ax.text(across.of_rows[row], down.of_rows[row], text, ha="center", va="center", c=colour, size=8)
     is_crowded = max(map(len, across.labels)) * len(across.labels) > 45
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}

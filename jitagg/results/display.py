@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jitagg.results.folding import folded
 from jitagg.results.footnotes import footnotes
 from jitagg.results.index_table import describe_index
 from jitagg.results.levels import figures_of, inner_levels
@@ -14,8 +15,10 @@ from jitagg.results.profile_table import profile_table
 from jitagg.results.tables import SCREENFUL, Row, Table, as_html, as_text
 from jitagg.results.texts import column_texts, counted, scalars
 from jitagg.search.coordinator import Outcome
+from jitagg.search.request import HITS, POST_FILTER
 from jitagg.segments.shard import Shard
 from jitagg.tree.answer import Answer
+from jitagg.tree.metric.top_hits import TopHits
 from jitagg.tree.state import DOC_COUNT
 
 _MOST_TABLES = 6
@@ -40,7 +43,9 @@ def index_text(shards: Sequence[Shard]) -> str:
 
 def _describe(root: Answer, total: int, outcome: Outcome) -> tuple[str, list[Table]]:
     heading = f"{counted(total, 'row')} matched in {outcome.seconds * 1000:,.1f} ms"
-    levels = inner_levels(root)
+    root, matching = folded(root), outcome.answer.children.get(POST_FILTER, outcome.answer)
+    levels = [matching.children[HITS]] if HITS in matching.children else []
+    levels += inner_levels(root)
     if len(levels) > _MOST_TABLES:
         heading += f"; the first {_MOST_TABLES} of {len(levels):,} bucket aggregations are shown"
     aggregated = int(outcome.answer.stats[DOC_COUNT].data[0])  # more than `total` under a post_filter
@@ -56,9 +61,10 @@ def _describe(root: Answer, total: int, outcome: Outcome) -> tuple[str, list[Tab
 def _bucket_table(level: Answer, aggregated: int, budget: int) -> Table:
     [rows] = outline(level, np.zeros(1, np.int64), budget)
     notes, shown, buckets = footnotes(level, aggregated), sum(not row.is_aside for row in rows), count_buckets(level)
+    noun = "hits" if isinstance(level.node, TopHits) else "buckets"
     if shown < buckets:
-        notes.append(f"{shown:,} of {buckets:,} buckets shown; to_frame() has them all")
-    return Table(title_of(level), rows or [Row("no buckets", is_aside=True)], notes)
+        notes.append(f"{shown:,} of {buckets:,} {noun} shown; to_frame() has them all")
+    return Table(title_of(level), rows or [Row(f"no {noun}", is_aside=True)], notes)
 
 
 def _metric_table(root: Answer) -> Table:

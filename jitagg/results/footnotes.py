@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jitagg.results.frames import has_rows
-from jitagg.results.levels import contents_of, figures_of, inner_levels, visible_children
+from jitagg.results.levels import contents_of, figures_of, inner_levels, is_level, visible_children
 from jitagg.results.texts import counted, legible
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.bucket.top_terms import ERROR, OTHER
+from jitagg.tree.metric.top_hits import TopHits
 from jitagg.tree.state import DOC_COUNT
 
 _MOST_NOTES = 8
@@ -25,6 +25,8 @@ def footnotes(level: Answer, rows: int) -> list[str]:
 
 
 def _notes(level: Answer, rows: int) -> Iterator[str]:
+    if isinstance(level.node, TopHits):
+        return
     contents, buckets, name = contents_of(level), level.buckets, level.node.name
     counts = contents.stats.get(DOC_COUNT)
     covered = rows if counts is None else int(counts.data.sum())
@@ -36,9 +38,11 @@ def _notes(level: Answer, rows: int) -> Iterator[str]:
     if level.approximate:
         yield f"{name}: approximate"
     for child_name, child in visible_children(contents).items():
-        if child.approximate and not has_rows(child):
+        if child.approximate and not is_level(child):
             yield f"{child_name}: approximate"
     zones: dict[str, list[str]] = {}
+    if level.node.kind == "date_part":
+        zones[level.node.options.time_zone or "UTC"] = [name]
     for column, values in ((buckets.keys if buckets is not None else {}) | figures_of(contents)).items():
         if values.type.kind == "date":
             zones.setdefault(values.type.zone or "UTC", []).append(column)

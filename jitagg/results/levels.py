@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from jitagg.results.frames import has_rows, tidy_columns
+from jitagg.results.frames import tidy_columns
 from jitagg.segments.values import Values
 from jitagg.tree.answer import Answer
+from jitagg.tree.single_bucket import SingleBucket
 
 
 def contents_of(level: Answer) -> Answer:
@@ -16,14 +17,19 @@ def visible_children(contents: Answer) -> dict[str, Answer]:
     return {name: child for name, child in contents.children.items() if not name.startswith("[")}
 
 
+def is_level(answer: Answer) -> bool:
+    """Whether it has rows of its own in a table: buckets, or hits."""
+    return answer.buckets is not None or isinstance(answer.node, SingleBucket)
+
+
 def inner_levels(contents: Answer) -> list[Answer]:
-    return [child for child in visible_children(contents).values() if has_rows(child)]
+    return [child for child in visible_children(contents).values() if is_level(child)]
 
 
 def figures_of(contents: Answer) -> dict[str, Values]:
     """The buckets' own counts and metrics, under the names that a frame gives them."""
     figures = dict(contents.stats)
     for name, child in visible_children(contents).items():
-        if not has_rows(child):  # one at a time, as names that clash are no reason to show nothing
+        if not is_level(child):  # one at a time, as names that clash are no reason to show nothing
             figures |= tidy_columns(Answer(contents.node, contents.size, children={name: child}), None, 0)[0]
     return figures

@@ -47,7 +47,7 @@ def outline(level: Answer, owners: Array, budget: int, depth: int = 0) -> list[l
 def title_of(level: Answer) -> str:
     """The names of the keys, down to where the tree forks."""
     keys = () if level.buckets is None or isinstance(level.node, TopHits) else level.buckets.keys
-    own = " · ".join(keys) or level.node.name
+    own = " · ".join(keys) or level.node.name.strip("[]")  # a request's own hits have a hidden name
     inner = inner_levels(contents_of(level))
     return f"{own} › {title_of(inner[0])}" if len(inner) == 1 else own
 
@@ -88,6 +88,7 @@ def _hit_rows(node: TopHits, hits: Buckets, depth: int) -> list[Row]:
     """The source rows under their labels. Only these are fetched."""
     frame = node.frame(Answer(node, 1, buckets=hits))[1]
     cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    cells = [[str(cell) if type(cell) is int else cell for cell in row] for row in cells]  # perhaps years: no commas
     names = [str(name) for name in frame.columns]
     return [
         Row(f"row {label}", depth, dict(zip(names, row, strict=True)))

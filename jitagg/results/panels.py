@@ -29,8 +29,12 @@ class Key:
 
     @property
     def interval(self) -> float | None:
-        """The width of a histogram's buckets."""
-        return self.node.options.interval if self.node.kind == "histogram" else None
+        """The width of the buckets, if they are bins."""
+        return self.node.options.interval if self.node.kind == "histogram" else 1 if self.is_date_part else None
+
+    @property
+    def is_date_part(self) -> bool:
+        return self.node.kind == "date_part"
 
     @property
     def is_scale(self) -> bool:

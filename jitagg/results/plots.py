@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from jitagg.common.errors import JitaggError
-from jitagg.results.charts import LITERAL, draw
+from jitagg.results.charts import LITERAL, draw, height_for
+from jitagg.results.folding import folded
 from jitagg.results.panels import choose_panels
 from jitagg.results.texts import legible
 from jitagg.tree.answer import Answer
@@ -23,9 +24,10 @@ def plot(answer: Answer, metric: str | None, ax: Any) -> Any:
         from matplotlib import pyplot
     except ImportError:
         raise JitaggError("plot() needs matplotlib; install jitagg's [plot] extra, or matplotlib itself") from None
-    panels = choose_panels(answer, metric)
+    panels = choose_panels(folded(answer), metric)
     if len(panels) == 1:
-        ax = pyplot.figure(figsize=_INCHES, layout="constrained").add_subplot() if ax is None else ax
+        size = _INCHES[0], height_for(panels[0], _INCHES[1])
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot() if ax is None else ax
         draw(ax, panels[0])
         return ax
 
@@ -44,5 +46,8 @@ def plot(answer: Answer, metric: str | None, ax: Any) -> Any:
     axes = [figure.add_subplot(grid[place]) for place in range(len(shown))]
     for each, panel in zip(axes, shown, strict=True):
         draw(each, panel)
-        each.set_title(legible(" › ".join(panel.path)), loc="left", fontweight="bold", **LITERAL)
+        title = legible(" › ".join(panel.path))
+        each.set_title(title, loc="left", fontweight="bold", **LITERAL)
+        if each.get_ylabel() == title:
+            each.set_ylabel("")
     return np.array(axes)

@@ -47,7 +47,7 @@ def key_texts(keys: Values, node: Aggregation) -> list[str]:
 def scalars(values: Values) -> list[Any]:
     """Numbers as numbers, no value as None, and everything else as text."""
     kind = values.type.kind
-    if values.terms is not None or (kind == "boolean" and values.type.dtype):  # a sum of booleans has no dtype
+    if values.terms is not None or (kind == "boolean" and values.type.dtype not in ("", "int64")):  # not their sum
         return format_values(values).to_pylist()
     if kind == "date":
         return _dates(values, None)
