@@ -74,10 +74,10 @@ def test_an_aggregation_has_a_row_with_all_its_options(name):
     assert options_of(AGGREGATIONS.classes[name].options_type) - names_in(own + "".join(groups)) == set()
 
 
-@pytest.mark.parametrize("name", sorted(bundled(QUERIES).keys() - {"mask"}))
+@pytest.mark.parametrize("name", bundled(QUERIES))
 def test_a_query_and_its_options_are_named(name):
     assert name in names_in(section("Queries"))
-    assert options_of(QUERIES.classes[name].options_type) - names_in(section("Queries") + text_of("queries")) == set()
+    assert options_of(QUERIES.classes[name].options_type) - names_in(section("Queries")) == set()
 
 
 def test_the_rest_of_the_interface_is_named():
