@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from distributed import Client, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster
 
 import jitagg as ja
 import jitagg.dask
@@ -106,7 +106,11 @@ def measure(client, folder, repeats):
             "worker peak, MB": max(client.run(peak_megabytes).values()),
         }
     for name, (*_, groupby) in QUESTIONS.items():  # last, so that the peaks above are jitagg's own
-        rows[name]["groupby, s"], _, theirs = best_of(repeats, groupby, ddf)
+        try:
+            rows[name]["groupby, s"], _, theirs = best_of(repeats, groupby, ddf)
+        except KilledWorker:  # out of memory, which shows as NaN
+            rows[name]["groupby, s"] = np.nan
+            continue
         ours = answers[name].query("doc_count > 0").iloc[:, -1]
         np.testing.assert_allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-9)
     table = pd.DataFrame.from_dict(rows, orient="index")
