@@ -1,9 +1,11 @@
 import datetime as dt
+import enum
 import ipaddress
 import json
 import pickle
 import uuid
 from decimal import Decimal
+from types import MappingProxyType
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -39,6 +41,7 @@ def stamps(unit):
     return pd.Series(np.array(["1970-01-03", "NaT", "1970-01-02", "1970-01-03"], f"M8[{unit}]"))
 
 
+Letter = enum.Enum("Letter", {"A": "a", "B": "b"})
 NUMBERS, WORDS, DAYS = [2, None, 1, 2], ["b", None, "a", "b"], (DAY, 2 * DAY)
 DATES = [dt.date(1970, 1, 3), None, dt.date(1970, 1, 2), dt.date(1970, 1, 3)]
 # Each column holds the second key twice, a missing value, and the first key once.
@@ -64,6 +67,14 @@ COLUMNS = {
     "decimals": (objects(Decimal("0.7"), None, Decimal("0.1"), Decimal("0.70")), (0.1, 0.7)),
     "arrow decimals": (arrow([Decimal("0.7"), None, Decimal("0.1"), Decimal("0.7")]), (0.1, 0.7)),
     "whole decimals": (arrow([2**53 + 1, None, 1, 2**53 + 1], pa.decimal128(38)), (1, 2**53 + 1)),
+    "whole decimal objects": (objects(Decimal(2**53 + 1), None, Decimal(2**53), 2**53 + 1), (2**53, 2**53 + 1)),
+    "enums": (objects(Letter.B, None, Letter.A, Letter.B), "ab"),
+    "bare intervals": (
+        pd.arrays.IntervalArray.from_tuples([(1, 2), None, (0, 1), (1, 2)]),
+        ("(0.0, 1.0]", "(1.0, 2.0]"),
+    ),
+    "arrow times": (arrow([1000, None, 1, 1000], pa.time64("ns")), ("00:00:00.000000001", "00:00:00.000001")),
+    "vectors": (objects(np.array([2]), None, np.array([1]), np.array([2, 2])), (1, 2)),
     "categories": (pd.Categorical(WORDS, ["z", "b", "a"]), "ab"),
     "number categories": (pd.Categorical(NUMBERS, [9, 2, 1]), (1, 2)),
     "intervals": (pd.cut([7, np.nan, 1, 8], [0, 5, 9]), ("(0, 5]", "(5, 9]")),
@@ -84,6 +95,25 @@ def test_each_kind_of_column(name, shards):
     assert counts(frame.iloc[::2]) == {once: 1, twice: 1}
     assert counts(frame.iloc[1:2]) == counts(frame.iloc[:0]) == {}
     assert answer(ja.Index(frame), {"missing": {"field": "x"}})["doc_count"] == 1
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_each_kind_of_column_gives_a_frame_and_stays_as_it_was(name):
+    frame = pd.DataFrame({"x": COLUMNS[name][0], "n": [1, 2, 4, 8]})
+    before = repr(frame["x"].tolist())
+    assert frame.jitagg.agg("x", n=ja.sum("n"))["n"].tolist() == [9, 4]
+    assert len(frame.jitagg.search({"size": 4})["hits"]["hits"]) == 4
+    assert repr(frame["x"].tolist()) == before
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "values", [COLUMNS["periods"][0], COLUMNS["periods"][0].astype("category"), objects(*DATES).astype("category")]
+)
+def test_keys_join_back_to_their_column(values):
+    keys = pd.DataFrame({"x": values}).jitagg.agg("x")["x"]
+    assert keys.dtype == values.dtype
+    assert keys.tolist() == [values[0], values[2]]
 
 
 @pytest.mark.parametrize("name", sorted(set(COLUMNS) - {">f8"}))
@@ -108,10 +138,18 @@ def test_each_kind_of_column_pickles_and_gives_json(name):
         (pa.array(NUMBERS, pa.timestamp("s", "+05:30")), (1000, 2000)),
         (pa.array(NUMBERS, pa.duration("s")), (1000, 2000)),
         (pa.array(DATES, pa.date64()), DAYS),
+        (pa.array([["b"], None, ["a"], ["b"]], pa.list_(pa.string_view())), "ab"),
+        (pa.DictionaryArray.from_arrays([0, 1, 2, 3], WORDS), "ab"),
+        (pa.array(pd.cut([7, np.nan, 1, 8], [0, 5, 9])), ("(0, 5]", "(5, 9]")),
     ],
 )
 def test_arrow_columns(values, keys):
     assert counts(pa.table({"x": values}).to_reader(), shards=2) == {keys[0]: 1, keys[1]: 2}
+    table = pa.table({"x": values, "n": range(4)})
+    for index in ja.Index(table), ja.Index(table.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert index.agg(hit=ja.top_hits(size=2, sort="n")).shape == (2, 2)
+        assert index.agg("x")["doc_count"].tolist() == [2, 1]
+        assert len(index.search({"size": 3})["hits"]["hits"]) == 3
 
 
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["z", "b", "a"]), pl.Object])
@@ -161,15 +199,30 @@ def test_names_of_columns_and_index_levels():
         (objects(b"a", None), r"type \[bytes\]"),
         (objects("\ud800", "a"), "not valid Unicode"),
         ([1j, 2j], "complex128"),
+        (objects(10**400, 0.5), "out of range"),
+        (objects(dt.date(1, 1, 1), pd.Timestamp(1)), "out of range"),
+        (objects(np.array(1), None), "no dimensions"),
     ],
 )
 def test_an_unreadable_column_fails_only_its_own_requests(values, message):
     index = ja.Index(pd.DataFrame({"x": values, "good": [1, 1]}))
     assert counts(index, "good") == {1: 2}
+    assert "good" in repr(index)
     with pytest.raises(ja.JitaggError, match=r"did you mean \[good\]"):
         counts(index, "god")
     with pytest.raises(ja.JitaggError, match=message):
         counts(index)
+
+
+@pytest.mark.parametrize("mappings", [None, {"properties": {"": {"type": "long"}}}])
+def test_a_column_with_an_empty_label(mappings):
+    assert counts(pd.DataFrame({"": [1, 1, 2]}), "", mappings=mappings) == {1: 2, 2: 1}
+    with pytest.raises(ja.JitaggError, match=r"unknown field \[\]"):
+        counts(pd.DataFrame({"x": [1]}), "")
+
+
+def test_documents_may_be_any_mappings():
+    assert counts([{"o": MappingProxyType({"x": 1})}, {"o": {"x": 1}}], "o.x") == {1: 2}
 
 
 def test_duplicate_names_are_ambiguous():
@@ -211,6 +264,24 @@ def days(values, **layout):
 def test_iso_strings_are_dates_where_dates_are_needed(dtype, repeats):
     texts = ["", None, " 1970-01-02 ", "1970-01-02 23:59:59.999999999", "1970-01-02T23:00:00-05:00", "1970-01-03 00:00"]
     assert days(pd.Series(texts * repeats, dtype=dtype), shards=3) == {DAY: 2 * repeats, 2 * DAY: 2 * repeats}
+
+
+@pytest.mark.parametrize(
+    "text", ["1970/01/02", "1970/01/02 10:00", "1970-01-02 10:00:00.5 UTC", "1970-01-01 23:00:00 -0500"]
+)
+def test_unambiguous_spellings_of_iso_dates(text):
+    assert days([text, "1970-01-02"]) == {DAY: 2}
+
+
+@pytest.mark.parametrize(
+    ("texts", "bound", "message"), [(["02.01.2024"], "2024-01-01", "not hold ISO dates"), (["9"], 10, "holds strings")]
+)
+def test_a_range_of_dates_or_numbers_never_compares_unmapped_text(texts, bound, message):
+    frame, request = pd.DataFrame({"x": texts}), {"query": {"range": {"x": {"gte": bound}}}}
+    with pytest.raises(ja.JitaggError, match=message):
+        frame.jitagg.search(request)
+    response = frame.jitagg.search(request, mappings={"properties": {"x": {"type": "keyword"}}})
+    assert response["hits"]["total"]["value"] == (texts[0] >= str(bound))
 
 
 @pytest.mark.parametrize(

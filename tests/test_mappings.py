@@ -172,6 +172,21 @@ def test_mixed_and_split_points():
     assert stored_points(pd.DataFrame({"x.lat": [45, np.nan], "x.lon": [-22.5, 1]})) == [45 - 22.5j]
 
 
+def test_a_column_of_geohashes():
+    geohashes = ["u4pruydqqvj", "ezs42", None, "", "z", "0123456789bc"]
+    points = stored_points(pd.DataFrame({"x": geohashes}))
+    assert points[:3] == pytest.approx([57.64911 + 10.40744j, 42.583008 - 5.625j, 45 + 135j], abs=1e-5)
+    assert points == stored_points([{"x": point} for point in [*geohashes, [0, 0]]])[:-1]
+
+
+def test_malformed_values_are_dropped_one_by_one():
+    values = [f"#{n}" if n % 7 == 0 else str(n) for n in range(300)] + [10**400, True]
+    index = mapped(values, type="byte", ignore_malformed=True)
+    assert answer(index, {"sum": {"field": "x"}})["value"] == 1 + sum(n for n in range(128) if n % 7)
+    points = mapped(["1,2", "91,0", "1.2.3,4"], type="geo_point", ignore_malformed=True)
+    assert answer(points, {"value_count": {"field": "x"}})["value"] == 1
+
+
 def test_words_are_those_of_the_standard_analyzer():
     assert words_of("Don't e-mail U.S.A. a_b 1,000.5!") == ["don't", "e", "mail", "u.s.a", "a_b", "1,000.5"]
     assert words_of("Über 日本 カタカナ") == ["über", "日", "本", "カタカナ"]

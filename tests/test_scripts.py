@@ -234,3 +234,16 @@ def test_supplied_functions_see_only_the_rows_that_reach_them():
     script = compile_script("if (values.length > 1) { return Window.second(values, 10) + values[-1] } return 0")
     names = {"values": Windows([[], [1.0], [1.0, 2.0, 3.0]])}
     assert script.over({}, 3, classes={"Window": {"second": second}}, names=names).data.tolist() == [0, 0, 23]
+
+
+@pytest.mark.parametrize("odd", [[], ["+7-é-1.5e1"]], ids=["plain", "odd"])
+def test_strings_are_cut_and_parsed_as_in_python(odd):
+    texts = ["007-a-1.25", "12--x-3", "99-0.1", *odd]
+    first, last = "doc.s.value.splitOnToken('-')[0]", "doc.s.value.splitOnToken('-')[-1]"
+    source = f"Long.parseLong({first}) + ' ' + Double.parseDouble({last}) + ' ' + doc.s.value.indexOf('-')"
+    index = jitagg.Index([{"s": text} for text in texts])
+    expected = [f"{int(text.split('-')[0])} {float(text.split('-')[-1])} {text.find('-')}" for text in texts]
+    assert keys(index, source) == Counter(expected)
+    for position in 2, -3:
+        with pytest.raises(ScriptError, match="99-0"):
+            keys(index, f"doc.s.value.splitOnToken('-')[{position}]")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jitagg.results.dtypes import to_pandas
+from jitagg.segments.sources.cells import is_string
 from jitagg.segments.values import Values
 from jitagg.tree.bucket.other_terms import unused_label
 
@@ -26,8 +27,10 @@ def to_source_dtype(keys: Values, dtype: Any) -> Any:
     if not len(keys) and keys.type.kind != "date" and not _is_nested(dtype):
         return pd.Series([], dtype=dtype)
     if keys.terms is not None:
-        is_text = isinstance(dtype, pd.StringDtype) or (dtype.kind in "OU" and not _is_nested(dtype))
-        return pd.Index(array, dtype, copy=False) if is_text else array
+        return pd.Index(array, dtype, copy=False) if _holds_text(dtype) else array
+    if isinstance(dtype, pd.PeriodDtype) and keys.type.kind == "date" and keys.type.zone is None:
+        periods = pd.DatetimeIndex(array).array.to_period(dtype.freq)
+        return periods if ((periods.to_timestamp() == array) | pd.isna(array)).all() else array
     if dtype.kind not in _KINDS.get(keys.type.kind, "") or isinstance(dtype, pd.SparseDtype):
         return array
     return _times(array, dtype) if keys.type.is_time else _numbers(array, dtype)
@@ -52,9 +55,15 @@ def _times(array: Any, dtype: Any) -> Any:
     return array
 
 
+def _holds_text(dtype: Any) -> bool:
+    if isinstance(dtype, pd.ArrowDtype):
+        return is_string(dtype.pyarrow_dtype)
+    return isinstance(dtype, pd.StringDtype) or dtype == np.dtype(object)
+
+
 def _is_nested(dtype: Any) -> bool:
-    """Whether an Arrow column holds anything but strings where NumPy would see objects."""
-    return isinstance(dtype, pd.ArrowDtype) and dtype.kind == "O"
+    """Whether an Arrow column holds anything but plain strings where NumPy would see objects."""
+    return isinstance(dtype, pd.ArrowDtype) and dtype.kind in "OU" and not _holds_text(dtype)
 
 
 def _categorical(keys: Values, dtype: pd.CategoricalDtype) -> Any:
@@ -69,7 +78,7 @@ def _categorical(keys: Values, dtype: pd.CategoricalDtype) -> Any:
             keys.terms.derived["categories"] = dtype.categories, places
         codes = places[keys.data]
     else:
-        categories = dtype.categories if keys.terms is None else dtype.categories.astype(str)
+        categories = _as_keys(dtype.categories) if keys.terms is None else dtype.categories.astype(str)
         codes = categories.get_indexer(to_pandas(keys))
     if codes.min(initial=0) < 0 and pd.notna(array := to_pandas(keys))[codes < 0].any():
         if keys.terms is None:
@@ -78,6 +87,12 @@ def _categorical(keys: Values, dtype: pd.CategoricalDtype) -> Any:
         codes = np.where((codes < 0) & pd.notna(array), len(dtype.categories) + added.get_indexer(array), codes)
         dtype = pd.CategoricalDtype(dtype.categories.append(added), dtype.ordered)
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+
+def _as_keys(categories: pd.Index) -> pd.Index:
+    if isinstance(categories, pd.PeriodIndex):
+        return categories.to_timestamp()
+    return pd.DatetimeIndex(categories) if categories.inferred_type == "date" else categories
 
 
 def with_label(keys: Any, label: str) -> Any:

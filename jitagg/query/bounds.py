@@ -19,6 +19,7 @@ from jitagg.segments.reader import Reader
 
 _DATE_MATH = re.compile(r"now([-+/]\d*[yMwdhHms])*$|\d.*\|\|")
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH_MILLIS = 10**10
 """A number this large, set against a column of ISO strings, can only be a time."""
 
@@ -39,13 +40,24 @@ def range_matcher(field: Field, reader: Reader, bounds: Bounds, default_zone: st
     ends = [end for end in (bounds.low, bounds.high) if end is not None]
     compared = comparable(field, reader, ends)
     if compared is field and field.inferred and field.type.kind == "keyword":
-        needs_dates = bounds.format or bounds.zone or any(_DATE_MATH.match(str(end)) for end in ends)
-        dated = reader.shard.dated(field) if needs_dates else field
-        if dated is None:
-            raise JitaggError(f"field [{field.name}] does not hold ISO dates; map it as a [date] or a [keyword]")
-        compared = dated
+        compared = _ordered_strings(field, reader, bounds, ends)
     column = reader.column(compared)
     return within(column, reader, [interval_of(column, reader, bounds._replace(zone=bounds.zone or default_zone))])
+
+
+def _ordered_strings(field: Field, reader: Reader, bounds: Bounds, ends: list[Scalar]) -> Field:
+    """Unmapped strings are not compared as text with dates or numbers: "9" would come after 10."""
+    if bounds.format or bounds.zone or any(_DATE_MATH.match(str(end)) or _ISO_DAY.match(str(end)) for end in ends):
+        if dated := reader.shard.dated(field):
+            return dated
+        raise JitaggError(
+            f"field [{field.name}] does not hold ISO dates; map it as a [date] with a [format], or as a [keyword]"
+        )
+    if not all(isinstance(end, str) for end in ends):
+        raise JitaggError(
+            f"field [{field.name}] holds strings; map it as a number, or quote the bounds to compare text"
+        )
+    return field
 
 
 def comparable(field: Field, reader: Reader, values: Iterable[Scalar]) -> Field:

@@ -120,6 +120,10 @@ def _index_of(string: str, part: str, start: int = 0) -> int:
     return units.find(_units(part), min(max(start, 0), len(units)))
 
 
+def _ascii_index_of(strings: pa.Array, part: str, start: int = 0) -> pa.Array:
+    return pc.find_substring(strings, part) if start <= 0 else each(_index_of, pa.int32())(strings, part, start)
+
+
 def _last_index_of(string: str, part: str, start: int = 2**31) -> int:
     return _units(string).rfind(_units(part), 0, start + len(_units(part))) if start >= 0 else -1
 
@@ -153,7 +157,7 @@ _define("equalsIgnoreCase", "String", pa.bool_(), lambda left, right: left.lower
 _define("compareTo", "String", pa.int32(), _compare)
 _define("substring", "int int?", STRING, _substring, _ascii_substring)
 _define("charAt", "int", pa.uint16(), _char_at)
-_define("indexOf", "String int?", pa.int32(), _index_of)
+_define("indexOf", "String int?", pa.int32(), _index_of, _ascii_index_of)
 _define("lastIndexOf", "String int?", pa.int32(), _last_index_of)
 CONSTANTS.update({("class Locale", name): Value("Locale") for name in ("ROOT", "ENGLISH", "US")})
 
@@ -208,7 +212,15 @@ def _piece(frame: Frame, pieces: Value, index: Value) -> Value:
         pieces = string.split(separator)
         return pieces[index] if -len(pieces) <= index < len(pieces) else None
 
-    return per_distinct(frame.tables, "splitOnToken[]", each(pick, STRING), *_unsplit(pieces), index.expect("int"))
+    def pick_all(strings: pa.Array, separator: str, index: pa.Array | int) -> pa.Array:
+        if isinstance(index, pa.Array):
+            return each(pick, STRING)(strings, separator, index)
+        lists = pc.split_pattern(strings, separator)
+        starts, stops = lists.offsets.to_numpy()[:-1], lists.offsets.to_numpy()[1:]
+        places = (starts if index >= 0 else stops) + np.int64(index)
+        return lists.values.take(pa.array(places, mask=(places < starts) | (places >= stops)))
+
+    return per_distinct(frame.tables, "splitOnToken[]", pick_all, *_unsplit(pieces), index.expect("int"))
 
 
 def _unsplit(pieces: Value) -> tuple[Value, Value]:
@@ -226,10 +238,21 @@ def _define_parser(owner: str, name: str, type: str, parse: Callable[..., pa.Arr
     method(f"class {owner}", "toString", 1)(lambda frame, _, value: to_string(frame, apply(frame, _, value)))
 
 
-_define_parser("Integer", "parseInt", "int", each(lambda string: _parse_integer(string, 32), pa.int32()))
-_define_parser("Long", "parseLong", "long", each(lambda string: _parse_integer(string, 64), pa.int64()))
-_define_parser("Float", "parseFloat", "float", each(_parse_double, pa.float64()))
-_define_parser("Double", "parseDouble", "double", each(_parse_double, pa.float64()))
+def _numbers(parse: Callable[[str], Any], type: pa.DataType, plain: str) -> Callable[[pa.Array], pa.Array]:
+    """Where every string fits `plain`, Arrow reads them as Java does."""
+
+    def over(strings: pa.Array) -> pa.Array:
+        is_plain = pc.all(pc.match_substring_regex(strings, f"^-?{plain}$")).as_py()
+        return strings.cast(type) if is_plain else each(parse, type)(strings)
+
+    return over
+
+
+_doubles = _numbers(_parse_double, pa.float64(), r"\d{1,30}(\.\d{1,30})?")
+_define_parser("Integer", "parseInt", "int", _numbers(lambda text: _parse_integer(text, 32), pa.int32(), r"\d{1,9}"))
+_define_parser("Long", "parseLong", "long", _numbers(lambda text: _parse_integer(text, 64), pa.int64(), r"\d{1,18}"))
+_define_parser("Float", "parseFloat", "float", _doubles)
+_define_parser("Double", "parseDouble", "double", _doubles)
 _define_parser("Boolean", "parseBoolean", "boolean", each(lambda string: string.lower() == "true", pa.bool_()))
 
 method("String", "toString")(to_string)

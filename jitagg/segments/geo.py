@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from jitagg.common.errors import JitaggError
 from jitagg.common.validation import Json
 from jitagg.kernels.jit import Array
+from jitagg.segments.terms import buffers_of
 
+_SOUTH_WEST = complex(-90, -180)
+_GEOHASH_LENGTH = 12
 _GEOHASH_DIGITS = "0123456789bcdefghjkmnpqrstuvwxyz"
+GEOHASH = f"^[{_GEOHASH_DIGITS}]{{1,{_GEOHASH_LENGTH}}}$"
 _WKT = re.compile(r"\s*POINT\s*\(([^()]*)\)\s*", re.IGNORECASE)
 
 
@@ -28,11 +35,32 @@ def parse_point(point: Json) -> complex:
 
 def geohash_cell(geohash: str) -> tuple[complex, complex]:
     """The south-west and north-east corners. A `ValueError` if this is no geohash."""
-    bits = "".join(f"{_GEOHASH_DIGITS.index(digit):05b}" for digit in geohash[:12])
-    across, up = bits[::2], bits[1::2]
-    height, width = 180 / 2 ** len(up), 360 / 2 ** len(across)
-    corner = complex(int(up, 2) * height - 90, int(across, 2) * width - 180)
-    return corner, corner + complex(height, width)
+    if not geohash:
+        raise ValueError
+    digits = list(map(_GEOHASH_DIGITS.index, geohash[:_GEOHASH_LENGTH]))
+    corner = _SOUTH_WEST + sum(map(list.__getitem__, _geohash_steps(), digits))
+    bits = 5 * len(digits)
+    return corner, corner + complex(180 / 2 ** (bits // 2), 360 / 2 ** (bits - bits // 2))
+
+
+def geohash_corners(geohashes: pa.ChunkedArray) -> Array:
+    """The south-west corners of strings that fit `GEOHASH`. A null has NaN."""
+    padded = pc.ascii_rpad(geohashes.fill_null(""), _GEOHASH_LENGTH, "0").combine_chunks()
+    characters = buffers_of(padded)[1][: len(padded) * _GEOHASH_LENGTH].reshape(-1, _GEOHASH_LENGTH)
+    steps = np.zeros((_GEOHASH_LENGTH, 128), np.complex128)
+    steps[:, list(_GEOHASH_DIGITS.encode())] = _geohash_steps()
+    corners = np.where(geohashes.is_valid().to_numpy(), _SOUTH_WEST, np.nan)
+    for place, column in zip(steps, characters.T, strict=True):
+        corners += place[column]
+    return corners
+
+
+@functools.cache
+def _geohash_steps() -> list[list[complex]]:
+    """How far each digit moves a corner, at each place. Bits halve the longitudes and the latitudes in turn."""
+    halves = [90 / 2 ** (bit // 2) * (1 if bit % 2 else 2j) for bit in range(5 * _GEOHASH_LENGTH)]
+    bits = np.arange(32) >> np.arange(5)[::-1, None] & 1
+    return (np.reshape(halves, (-1, 5)) @ bits).tolist()
 
 
 def quantized(points: Array) -> Array:

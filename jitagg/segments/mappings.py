@@ -111,8 +111,8 @@ class Mappings:
         self._copied: dict[str, list[str]] = {}
         self._lacking: dict[str, str] = {}
         self.index_name, raw = _unwrapped({} if raw is None else raw)
-        self._add("", raw, "mappings")
-        self.detects_dates = self.properties[""].date_detection
+        self._root = self._add(None, raw, "mappings")
+        self.detects_dates = self._root.date_detection
         self._lacking_dynamic = _first_changed(raw, _DYNAMIC_DEFAULTS)
         for section in _COMPUTED:
             for name in validate(raw.get(section, {}), dict[str, Json], f"mappings.{section}"):
@@ -136,8 +136,8 @@ class Mappings:
         """Whether the name is described, or may take its type from the data."""
         if name in self.properties:
             return True
-        for path in ancestors(name):
-            if (parent := self.properties.get(path)) is not None:
+        for parent in [*map(self.properties.get, filter(None, ancestors(name))), self._root]:
+            if parent is not None:
                 if not parent.is_object or not parent.enabled:
                     return False
                 if parent.dynamic is not None:
@@ -168,8 +168,9 @@ class Mappings:
         elif self._lacking_dynamic:
             raise UnsupportedError(f"field [{name}] needs a mapping: jitagg does not support {self._lacking_dynamic}")
 
-    def _add(self, name: str, raw: Mapping[str, Json], place: str) -> None:
-        if name.count(".") > MAX_DEPTH:
+    def _add(self, name: str | None, raw: Mapping[str, Json], place: str) -> Property:
+        """The root has no name, for even the empty one can be a column's."""
+        if name and name.count(".") > MAX_DEPTH:
             raise MappingError(f"mappings may nest at most {MAX_DEPTH} deep")
         type = str(raw.get("type", "object"))
         if type in _TYPES:
@@ -179,17 +180,23 @@ class Mappings:
             options = {"type": type, "fields": raw.get("fields", {})}
             lacking = f"the type [{type}]{suggestion(type, _TYPES)}"
         try:
-            self.properties[name] = described = validate(options, Property, place)
+            described = validate(options, Property, place)
         except ParsingError as error:
             raise MappingError(str(error)) from None
+        if name is not None:
+            self._describe(name, described, lacking, place)
+        for key, child in described.properties.items() if described.enabled else ():
+            self._add(key if name is None else f"{name}.{key}", child, f"{place}.properties.{key}")
+        return described
+
+    def _describe(self, name: str, described: Property, lacking: str | None, place: str) -> None:
+        self.properties[name] = described
         if lacking:
             self._lacking[name] = lacking
-        for path in ancestors(name):
+        for path in filter(None, ancestors(name)):
             self.properties.setdefault(path, Property())
         for target in [described.copy_to] if isinstance(described.copy_to, str) else described.copy_to:
             self._copied.setdefault(target, []).append(name)
-        for key, child in described.properties.items() if described.enabled else ():
-            self._add(f"{name}.{key}" if name else key, child, f"{place}.properties.{key}")
         for key, child in described.fields.items():
             self._owners[f"{name}.{key}"] = self._owners.get(name, name)
             self._add(f"{name}.{key}", child, f"{place}.fields.{key}")

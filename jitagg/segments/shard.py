@@ -131,7 +131,7 @@ class _Whole(Shard):
         if name == INDEX_FIELD or self._holds(name):
             return True
         names = self._once.get(
-            "known", lambda: {path for leaf in self.field_names() for path in (leaf, *ancestors(leaf))}
+            "known", lambda: {path for leaf in self.field_names() for path in (leaf, *filter(None, ancestors(leaf)))}
         )
         return name in names or self._string_behind(name) in names
 
@@ -157,7 +157,8 @@ class _Whole(Shard):
     def documents(self, rows: Array, space: Space | None = None) -> list[dict[str, Any]]:
         rows = np.asarray(rows, np.int64)
         nest = self._nest(space.path) if space and space.path else None
-        return json_of(nest[1], rows) if nest else self._table.documents(rows)
+        with naming("_source"):
+            return json_of(nest[1], rows) if nest else self._table.documents(rows)
 
     def labels(self, rows: Array) -> pd.Index:
         rows = np.asarray(rows, np.int64)
@@ -172,9 +173,10 @@ class _Whole(Shard):
     def type_name(self, name: str) -> str | None:
         if mapped := self._mappings.type_of(name):
             return mapped
-        cells = merged(find(self._table, name))
-        flat = cells and cells.flat()
-        typed = flat and infer(Cells(flat.values[:10_000], None, flat.dtype))
+        with naming(name):
+            cells = merged(find(self._table, name))
+            flat = cells and cells.flat()
+            typed = flat and infer(Cells(flat.values[:10_000], None, flat.dtype))
         return (typed.type.mapping or typed.type.kind) if typed else None
 
     def origin(self, space: Space) -> tuple[Node, int]:
@@ -185,7 +187,10 @@ class _Whole(Shard):
         return pd.RangeIndex(self.first_row, self.first_row + self.root.size) if labels is None else labels
 
     def _holds(self, name: str) -> bool:
-        return name in self._mappings.properties or bool(self._mappings.admits(name) and self._table.child(name))
+        if name in self._mappings.properties:
+            return True
+        # Kept, as looking for a key means a pass over a list of documents.
+        return self._mappings.admits(name) and self._once.get(("holds", name), lambda: bool(self._table.child(name)))
 
     def _index_field(self, path: str) -> Field:
         space = self._place(path)[0]

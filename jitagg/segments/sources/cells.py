@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
-from operator import methodcaller
+from itertools import chain, repeat
+from operator import attrgetter, is_not, methodcaller
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,6 +19,7 @@ from jitagg.segments.mappings import MAX_DEPTH
 
 MAX_SIZE = 2**31
 LISTS = (list, tuple, set, frozenset, np.ndarray)
+_SCALARS = ("string", "integer", "floating", "boolean", "decimal", "date", "datetime", "timedelta")
 _ARROW_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType, pa.LargeListViewType)
 
 
@@ -98,12 +99,12 @@ class Cells:
         if self.is_struct:
             found = self.values.type.get_all_field_indices(name)
             return Cells(pc.struct_field(self.values, [only_column(name, found)]), self.offsets) if found else None
-        values = object_array(map(methodcaller("get", name, absent), self.values))
-        if any(value is not absent for value in values):
+        values = self._values_of(name, absent)
+        if any(map(is_not, values, repeat(absent))):
             return Cells(values, self.offsets)
         for key in self._keys():
             if not isinstance(key, str) and str(key) == name:
-                return Cells(object_array(map(methodcaller("get", key, absent), self.values)), self.offsets)
+                return Cells(self._values_of(key, absent), self.offsets)
         return None
 
     def nulls(self) -> Array:
@@ -115,6 +116,12 @@ class Cells:
         if isinstance(self.values, pa.ChunkedArray):
             return object_array(self.values.to_pylist())
         return self.values if self.is_python else pd.Series(self.values, copy=False).to_numpy(object)
+
+    def _values_of(self, key: Any, absent: Any) -> Array:
+        try:
+            return object_array(map(dict.get, self.values, repeat(key), repeat(absent)))
+        except TypeError:  # other mappings, at twice the cost
+            return object_array(map(methodcaller("get", key, absent), self.values))
 
     def _keys(self) -> Iterable[Any]:
         return dict.fromkeys(chain.from_iterable(self.values))
@@ -178,18 +185,37 @@ def is_of(values: Array, kinds: set[type]) -> Array:
 
 
 def _kinds_among(values: Array, bases: tuple[type, ...]) -> set[type]:
-    if pd.api.types.infer_dtype(values) == "string":  # the commonest column, told many times faster
+    if pd.api.types.infer_dtype(values) in _SCALARS:  # the commonest columns, told many times faster
         return set()
     return {kind for kind in set(map(type, values)) if issubclass(kind, bases)}
 
 
-def _opened_python(values: Array) -> tuple[Array, Array] | None:
+def _opened_python(values: Array) -> tuple[Any, Array] | None:
     # Arrow's converter is no use here: among lists, it reads a string as a list of its characters.
     if not (kinds := _kinds_among(values, LISTS)):
         return None
     lists, single = values.copy(), ~is_of(values, kinds)
     lists[single] = object_array(zip(values[single]))
-    return object_array(chain.from_iterable(lists)), offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+    try:
+        counts = np.fromiter(map(len, lists), np.int64, len(lists))
+    except TypeError:
+        raise MappingError("it holds an array of no dimensions, where a scalar belongs") from None
+    numbers = (
+        _joined_numbers(lists, single, counts) if kinds == {np.ndarray} and pd.isna(values[single]).all() else None
+    )
+    return object_array(chain.from_iterable(lists)) if numbers is None else numbers, offsets_of(counts)
+
+
+def _joined_numbers(arrays: Array, null: Array, counts: Array) -> pa.ChunkedArray | None:
+    """Vectors of one numeric dtype, as pandas reads Parquet's lists, with no object made of each number."""
+    held = arrays[~null]
+    (dtype, dimensions), *others = set(map(attrgetter("dtype", "ndim"), held))
+    if others or dimensions != 1 or dtype.char not in "?bhilqBHILQfd":
+        return None
+    gaps = np.repeat(null, counts)
+    numbers = np.zeros(len(gaps), dtype.char)
+    numbers[~gaps] = np.concatenate(held.tolist())
+    return pa.chunked_array([pa.array(numbers, mask=gaps)])
 
 
 def _opened_arrow(values: pa.ChunkedArray) -> tuple[Any, Array | None] | None:
@@ -206,6 +232,8 @@ def _opened_arrow(values: pa.ChunkedArray) -> tuple[Any, Array | None] | None:
     elif isinstance(kind, pa.RunEndEncodedType):
         return pc.run_end_decode(values), None
     elif isinstance(kind, pa.BaseExtensionType) and kind.extension_name.startswith("pandas."):
+        if values.null_count and kind.extension_name == "pandas.interval":  # intervals of integers cannot be missing
+            return kind.to_pandas_dtype().__from_arrow__(values.drop_null()), offsets_of(values.is_valid().to_numpy())
         return kind.to_pandas_dtype().__from_arrow__(values), None
     elif isinstance(kind, pa.UnionType | pa.BaseExtensionType):
         return object_array(values.to_pylist()), None

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,6 +19,9 @@ from jitagg.segments.encoding import has_many_terms
 from jitagg.segments.sources.cells import Cells, object_array
 from jitagg.segments.sources.inference import NOT_A_TIME, Typed, families, infer, strings_of, ticks_of
 from jitagg.segments.types import CODED, DOUBLE, KEYWORD, LONG, FieldType
+
+OUT_OF_RANGE = (ArithmeticError, pd.errors.OutOfBoundsDatetime, pd.errors.OutOfBoundsTimedelta)
+"""What NumPy and pandas raise for a value that no dtype of its kind holds."""
 
 _INTEGERS: dict[str, Any] = {
     "byte": np.int8,
@@ -37,13 +41,14 @@ def coerce(cells: Cells, type: FieldType, *, lenient: bool = False) -> Typed:
             return _from_python(cells.values, type)
         typed = infer(cells)
         return no_values(type, size) if typed is None else convert(typed, type)
-    except JitaggError:
+    except (JitaggError, *OUT_OF_RANGE):
         if not lenient:
             raise
     values = cells.python().copy()
-    keys = list(map(repr, values))
-    fits = {key: _fits(value, type) for key, value in dict(zip(keys, values, strict=True)).items()}
-    values[[not fits[key] for key in keys]] = None
+    codes, spellings = pd.factorize(object_array(map(repr, values)))
+    examples = np.empty(len(spellings), object)
+    examples[codes] = values
+    values[~_fits(examples, type)[codes]] = None
     return _from_python(values, type)
 
 
@@ -102,16 +107,21 @@ def distinct(strings: pa.ChunkedArray) -> tuple[pa.Array, Array | None]:
     return pc.if_else(pc.equal(trimmed, ""), None, trimmed), rows
 
 
-def _fits(value: Any, type: FieldType) -> bool:
+def _fits(values: Array, type: FieldType) -> Array:
+    """Which values can be converted. Few cannot, as a rule, so they are found by splitting."""
     try:
-        _from_python(object_array([value]), type)
-    except JitaggError:
-        return False
-    return True
+        _from_python(values, type)
+    except (JitaggError, *OUT_OF_RANGE):
+        if len(values) == 1:
+            return np.zeros(1, bool)
+        return np.concatenate([_fits(part, type) for part in np.array_split(values, min(len(values), 16))])
+    return np.ones(len(values), bool)
 
 
 def _from_python(values: Array, type: FieldType) -> Typed:
     """Each family of objects is converted apart, so that no float costs an integer its digits."""
+    if pd.api.types.infer_dtype(values) == "string":
+        return convert(Typed(KEYWORD, strings_of(values)), type)
     parts, rows, done = [], np.full(len(values), -1), 0
     for family, where in families(values).items():
         members = values[where]

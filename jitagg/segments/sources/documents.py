@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import enum
 import math
 from collections.abc import Mapping
 from decimal import Decimal
@@ -39,10 +40,14 @@ def _plain(value: Any, depth: int = 0) -> Json:
         raise MappingError(f"objects and lists may nest at most {MAX_DEPTH} deep")
     if isinstance(value, Mapping):
         return {str(key): _plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, LISTS):
+    if isinstance(value, enum.Enum):
+        return _plain(value.value, depth + 1)
+    if isinstance(value, LISTS) and getattr(value, "ndim", None) != 0:
         return [_plain(item, depth + 1) for item in value]
     if pd.isna(value) is True:
         return None
+    if isinstance(value, Decimal) and value.same_quantum(1):
+        return int(value)
     if isinstance(value, float | np.floating | Decimal):
         number = float(str(value))  # by way of text, a float32's 0.1 stays 0.1
         return number if math.isfinite(number) else "Infinity" if number > 0 else "-Infinity"

@@ -6,13 +6,18 @@ import datetime as dt
 import ipaddress
 import numbers
 import uuid
+from contextlib import suppress
 from decimal import Decimal
+from enum import Enum
 from functools import lru_cache
+from itertools import repeat
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from jitagg.common.errors import MappingError, UnsupportedError
@@ -25,7 +30,7 @@ NOT_A_TIME = np.iinfo(np.int64).min
 _MS_PER_DAY = 86_400_000
 _CATEGORY = FieldType("keyword", dtype="category")
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.BooleanArray)
-_LABELS = (uuid.UUID, dt.time, pd.Interval, ipaddress.IPv4Address, ipaddress.IPv6Address)
+_LABELS = (uuid.UUID, dt.time, pd.Interval, ipaddress.IPv4Address, ipaddress.IPv6Address, PurePath, Enum)
 _FAMILIES: dict[str, Any] = {  # the first that fits: a bool is an int, a datetime a date, a timedelta64 an integer
     "strings": str,
     "booleans": (bool, np.bool_),
@@ -87,7 +92,7 @@ def families(values: Array) -> dict[str, Array]:
     for kind in set(map(type, values[present])):
         family = next((name for name, bases in _FAMILIES.items() if issubclass(kind, bases)), None)
         if family is None:
-            raise UnsupportedError(f"jitagg cannot read values of type [{kind.__name__}]")
+            raise _unreadable(kind.__name__)
         members.setdefault(family, set()).add(kind)
     if len(members) == 1:
         return dict.fromkeys(members, present)
@@ -120,7 +125,7 @@ def _type_of(dtype: np.dtype[Any]) -> FieldType:
         unit: Any = np.datetime_data(dtype)[0]
         return FieldType("date" if dtype.kind == "M" else "duration", unit=unit if unit in ("us", "ns") else "ms")
     if dtype.kind not in "biuf":
-        raise UnsupportedError(f"jitagg cannot read values of type [{dtype}]")
+        raise _unreadable(dtype)
     if dtype.kind == "f":
         return FieldType("double", {2: "half_float", 4: "float"}.get(dtype.itemsize, ""), dtype=dtype.name)
     return BOOLEAN if dtype.kind == "b" else replace(LONG, dtype=dtype.name)
@@ -177,13 +182,16 @@ def _from_arrow(values: pa.ChunkedArray) -> Typed | None:
         return _from_numpy(values.to_numpy(), zone=getattr(kind, "tz", None))
     if pa.types.is_decimal(kind):
         if kind.scale <= 0:
+            with suppress(pa.ArrowInvalid):
+                return _from_arrow(values.cast(pa.decimal256(76)).cast(pa.int64()))
             return _from_python(object_array(None if n is None else int(n) for n in values.to_pylist()))
         return Typed(DOUBLE, values.cast(pa.large_string()).cast(pa.float64()).to_numpy())  # text rounds correctly
     if pa.types.is_time(kind):
-        return _from_python(object_array(values.to_pylist()))
+        texts = values.cast(pa.time64("ns")).cast(pa.large_string())
+        return Typed(KEYWORD, pc.replace_substring_regex(texts, r"\.0{9}$|000$", ""))  # as Python writes a time
     if pa.types.is_null(kind):
         return None
-    raise UnsupportedError(f"jitagg cannot read values of type [{kind}]")
+    raise _unreadable(kind)
 
 
 def _from_python(values: Array) -> Typed | None:
@@ -202,9 +210,9 @@ def _from_python(values: Array) -> Typed | None:
 
 
 def _from_family(values: Array, names: set[str]) -> Typed:
-    if "floats" in names:
+    if "floats" in names and not all(map(_is_written_whole, values)):
         return Typed(DOUBLE, values.astype(np.float64))
-    if "integers" in names:
+    if names <= {"integers", "floats"}:
         low, high = int(values.min()), int(values.max())
         for dtype in np.int64, np.uint64:
             if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
@@ -219,7 +227,20 @@ def _from_family(values: Array, names: set[str]) -> Typed:
     if "dates" in names:
         days = np.fromiter(map(dt.date.toordinal, values), np.int64, len(values)) - dt.date(1970, 1, 1).toordinal()
         return Typed(replace(DATE, dtype="date"), days * _MS_PER_DAY)
-    return Typed(KEYWORD, strings_of(object_array(map(str, values)) if "labels" in names else values))
+    return Typed(KEYWORD, strings_of(object_array(map(_label, values)) if "labels" in names else values))
+
+
+def _is_written_whole(number: Any) -> bool:
+    """Databases hand out identifiers as decimals of scale 0, whose digits a double would lose."""
+    return number.same_quantum(1) if isinstance(number, Decimal) else isinstance(number, numbers.Integral)
+
+
+def _label(value: Any) -> str:
+    return str(value.value if isinstance(value, Enum) else value)
+
+
+def _unreadable(type: object) -> UnsupportedError:
+    return UnsupportedError(f"jitagg cannot read values of type [{type}]; convert them to strings, numbers or times")
 
 
 def _from_datetimes(values: Array) -> Typed:
@@ -229,7 +250,7 @@ def _from_datetimes(values: Array) -> Typed:
     else:
         values = object_array(value.start_time if isinstance(value, pd.Period) else value for value in values)
         times = pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
-    clocks = [getattr(value, "tzinfo", None) for value in values]
+    clocks = list(map(getattr, values, repeat("tzinfo"), repeat(None)))
     zones = set(map(_zone_name, dict(zip(map(id, clocks), clocks, strict=True)).values()))  # some zones do not hash
     return _from_numpy(times, zone=zones.pop() if len(zones) == 1 else None)
 

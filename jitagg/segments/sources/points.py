@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -14,13 +15,16 @@ import pyarrow.compute as pc
 
 from jitagg.common.errors import JitaggError
 from jitagg.segments.encoding import Stored
-from jitagg.segments.geo import parse_point, quantized
+from jitagg.segments.geo import GEOHASH, geohash_corners, parse_point, quantized
 from jitagg.segments.mappings import MAX_DEPTH, Property
 from jitagg.segments.sources.cells import LISTS, Cells, Node, find, merged, offsets_of
-from jitagg.segments.sources.coercion import coerce, decoded
-from jitagg.segments.types import DOUBLE, KEYWORD
+from jitagg.segments.sources.coercion import OUT_OF_RANGE, coerce, decoded
+from jitagg.segments.sources.inference import infer
+from jitagg.segments.types import DOUBLE
 
 _NOWHERE = complex(np.nan, np.nan)
+_NUMBER = "[-+.0-9eE]+"
+_SPELLINGS = (f"^(?P<lat>{_NUMBER}), ?(?P<lon>{_NUMBER})$", rf"^POINT ?\((?P<lon>{_NUMBER}) (?P<lat>{_NUMBER})\)$")
 
 
 def read_points(node: Node, paths: list[str], size: int, mapping: Property) -> Stored:
@@ -28,8 +32,7 @@ def read_points(node: Node, paths: list[str], size: int, mapping: Property) -> S
     if cells is None:
         cells = _from_columns(node, f"{paths[0]}.") or Cells(np.full(size, _NOWHERE))
     else:
-        uniform = mapping.null_value is None and not mapping.ignore_malformed
-        cells = (uniform and (_from_pairs(cells) or _from_flat(cells.flat()))) or _from_any(cells, mapping)
+        cells = (mapping.null_value is None and _from_uniform(cells)) or _from_any(cells, mapping)
     points = cells.values
     outside = (np.abs(points.real) > 90) | (np.abs(points.imag) > 180)
     for point in () if mapping.ignore_malformed else points[outside].tolist():
@@ -46,6 +49,14 @@ def _from_columns(node: Node, prefix: str) -> Cells | None:
     """Points from a column of latitudes and one of longitudes."""
     latitudes, longitudes = merged(find(node, f"{prefix}lat")), merged(find(node, f"{prefix}lon"))
     return latitudes and longitudes and _joined(latitudes, longitudes)
+
+
+def _from_uniform(cells: Cells) -> Cells | None:
+    """For cells that all have one spelling. Any fault is left for `_from_any` to name, or to ignore."""
+    try:
+        return _from_pairs(cells) or _from_flat(cells.flat())
+    except (JitaggError, *OUT_OF_RANGE):
+        return None
 
 
 def _from_pairs(cells: Cells) -> Cells | None:
@@ -67,14 +78,32 @@ def _from_pairs(cells: Cells) -> Cells | None:
 
 
 def _from_flat(cells: Cells) -> Cells | None:
-    """For cells that are all `{"lat", "lon"}`, or all `"lat,lon"`."""
+    """For cells that are all objects of one shape, or all strings of one."""
     count = len(cells.values) - cells.nulls().sum()
     if objects := cells.objects():
-        if len(objects.values) != count or set(objects.names()) != {"lat", "lon"}:
-            return None
-        return _from_columns(objects, "")
-    parts = pc.extract_regex(decoded(coerce(cells, KEYWORD).values), r"^(?P<lat>[-.0-9]+), ?(?P<lon>[-.0-9]+)$")
-    return _from_columns(Cells(parts, cells.offsets), "") if len(parts) - parts.null_count == count else None
+        return _from_objects(objects) if len(objects.values) == count else None
+    if (typed := infer(cells)) is None or typed.type.kind != "keyword":
+        return None
+    strings = decoded(typed.values)
+    strings = pc.if_else(pc.equal(strings, ""), None, strings)
+    first = pc.first(strings).as_py() or ""
+    for pattern in _SPELLINGS:
+        if re.match(pattern, first) and (parts := pc.extract_regex(strings, pattern)).null_count == strings.null_count:
+            return _from_columns(Cells(parts, cells.offsets), "")
+    if pc.all(pc.match_substring_regex(strings, GEOHASH)).as_py():
+        return Cells(geohash_corners(strings), cells.offsets)
+    return None
+
+
+def _from_objects(objects: Cells) -> Cells | None:
+    names = set(objects.names())
+    if (
+        names == {"type", "coordinates"}
+        and (types := objects.child("type"))
+        and (pairs := objects.child("coordinates"))
+    ):
+        return _from_pairs(pairs) if (types.python() == "Point").all() else None
+    return _from_columns(objects, "") if names == {"lat", "lon"} else None
 
 
 def _from_any(cells: Cells, mapping: Property) -> Cells:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from types import TracebackType
 
 import numpy as np
@@ -11,17 +12,25 @@ import pyarrow.compute as pc
 
 from jitagg.common.errors import JitaggError, MappingError, UnsupportedError
 from jitagg.common.validation import Json
+from jitagg.kernels.jit import Array
 from jitagg.segments.analysis import GAP, analyze
-from jitagg.segments.dates.formats import date_format
+from jitagg.segments.dates.formats import DateError, date_format
 from jitagg.segments.encoding import Stored
 from jitagg.segments.mappings import Property
 from jitagg.segments.sources.cells import Cells, Node, find, merged, object_array
-from jitagg.segments.sources.coercion import coerce, decoded, distinct, joined, no_values
+from jitagg.segments.sources.coercion import OUT_OF_RANGE, coerce, decoded, distinct, joined, no_values
 from jitagg.segments.sources.inference import Typed, infer, strings_of
 from jitagg.segments.sources.points import read_points
-from jitagg.segments.types import FieldType
+from jitagg.segments.types import FieldType, Unit
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d|$)|$)")
+_ISO_DATE = re.compile(r"\d{4}(-\d\d$|(-\d\d-|/\d\d/)\d\d([T ]\d|$))")
+_RESPELLINGS = (
+    (r"^(\d{4})/(\d\d)/", r"\1-\2-"),
+    (r"^([\d-]{10}) ", r"\1T"),
+    (r"(:[\d.,]+) ?UTC$", r"\1Z"),
+    (r"(:[\d.,]+) ([+-]\d)", r"\1\2"),
+)
+"""What databases and logs write for ISO dates, with no doubt as to the meaning."""
 
 
 class naming:
@@ -37,6 +46,8 @@ class naming:
         if isinstance(error, JitaggError):
             refusal = UnsupportedError if isinstance(error, UnsupportedError) else MappingError
             raise refusal(f"field [{self.name}]: {error}") from None
+        if isinstance(error, OUT_OF_RANGE):
+            raise MappingError(f"field [{self.name}]: a value is out of range: {error}") from None
 
 
 def read_inferred(name: str, node: Node, paths: list[str]) -> tuple[FieldType, Stored] | None:
@@ -101,12 +112,11 @@ def read_dates(name: str, stored: Stored) -> tuple[FieldType, Stored] | None:
     strings, rows = distinct(stored.values)
     if (first := pc.first(strings).as_py()) is not None and not _ISO_DATE.match(first):
         return None
-    strings = pc.replace_substring(strings, " ", "T", max_replacements=1)
     fine = strings.filter(pc.match_substring_regex(strings, r"[.,]\d{3}0*[1-9]"))
     finest = pc.any(pc.match_substring_regex(fine, r"[.,]\d{6}0*[1-9]")).as_py()
     type = FieldType("date", unit="ns" if finest else "us" if len(fine) else "ms")
     with naming(name):
-        dates = Typed(type, date_format("strict_date_optional_time").parse(strings, type.unit)).spread(rows)
+        dates = Typed(type, _iso_ticks(strings, type.unit)).spread(rows)
     return type, Stored(dates.values, dates.valid, stored.offsets)
 
 
@@ -117,6 +127,23 @@ def sliced(stored: Stored, start: int, stop: int) -> Stored:
         offsets = stored.offsets[start : stop + 1] - stored.offsets[start]
         start, stop = int(stored.offsets[start]), int(stored.offsets[stop])
     return Stored(stored.values[start:stop], None if stored.valid is None else stored.valid[start:stop], offsets)
+
+
+def _iso_ticks(strings: pa.Array, unit: Unit) -> Array:
+    """The commonest spellings are tried first, as a respelling costs more than a reading."""
+    parse = date_format("strict_date_optional_time").parse
+    with suppress(DateError):
+        return parse(strings, unit)
+    with suppress(DateError):
+        return parse(pc.replace_substring(strings, " ", "T", max_replacements=1), unit)
+    for pattern, replacement in _RESPELLINGS:
+        strings = pc.replace_substring_regex(strings, pattern, replacement)
+    try:
+        return parse(strings, unit)
+    except DateError as error:
+        raise MappingError(
+            f"{error}; map it as a [date] with a [format] or [ignore_malformed], or as a [keyword]"
+        ) from None
 
 
 def _cells(node: Node, paths: list[str], null_value: Json = None) -> Cells | None:

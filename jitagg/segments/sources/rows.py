@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from jitagg.kernels.jit import Array
-from jitagg.segments.sources.cells import Cells, Node
+from jitagg.segments.sources.cells import Cells, Node, without_views
 from jitagg.segments.sources.tables import DocumentTable, FrameTable, PolarsTable
 
 
@@ -38,9 +38,15 @@ def _taken(cells: Cells, rows: Array) -> Any:
     for chunk, start, own in zip(chunks, starts, np.split(rows, rows.searchsorted(starts[1:-1])), strict=False):
         if len(own) == len(chunk):
             pieces.append(chunk)
-        elif "_view" in str(chunk.type):  # Arrow cannot take from views
-            pieces += [chunk[row : row + 1] for row in (own - start).tolist()]
         elif len(own):  # Arrow would join the chunks first
-            pieces.append(chunk.take(own - start))
+            try:
+                pieces.append(chunk.take(own - start))
+            except pa.ArrowNotImplementedError:  # views and run ends
+                pieces += [chunk[row : row + 1] for row in (own - start).tolist()]
     taken = pa.chunked_array(pieces, cells.values.type)
-    return taken.to_pandas() if cells.dtype is None else cells.dtype.__from_arrow__(taken)
+    if cells.dtype is not None:
+        return cells.dtype.__from_arrow__(taken)
+    try:
+        return without_views(taken).to_pandas()
+    except (pa.ArrowException, TypeError, ValueError):  # such as a dictionary that makes no valid categories
+        return pd.arrays.ArrowExtensionArray(taken)

@@ -78,10 +78,14 @@ class FrameTable(Table):
         return None if (array := self._array(name)) is None else cells_of(array)
 
     def documents(self, rows: Array) -> list[dict[str, Any]]:
-        part = FrameTable(self.frame.take(rows))
-        columns = {name: part._level(levels[0]) for name, levels in part._levels.items()}
-        columns |= {name: part.frame._get_column_array(positions[0]) for name, positions in part._columns.items()}
-        return documents_of({name: cells_of(columns[name]) for name in part.names()}, np.arange(len(rows)))
+        columns = {name: cells_of(self.frame._get_column_array(at[0])) for name, at in self._columns.items()}
+        documents = documents_of(columns, rows)
+        if levels := {name: at[0] for name, at in self._levels.items() if name not in columns}:
+            labels = self.labels(rows)
+            columns = {name: cells_of(_level(labels, position)) for name, position in levels.items()}
+            for document, more in zip(documents, documents_of(columns, np.arange(len(rows))), strict=True):
+                document.update(more)
+        return documents
 
     def labels(self, rows: Array) -> pd.Index:
         return self.frame.index.take(rows)
@@ -92,12 +96,7 @@ class FrameTable(Table):
     def _array(self, name: str) -> Any:
         if positions := self._positions(name):
             return self.frame._get_column_array(only_column(name, positions))  # a Series costs ten times as much
-        return self._level(only_column(name, self._levels[name])) if name in self._levels else None
-
-    def _level(self, position: int) -> Any:
-        index = self.frame.index
-        unnamed = index.set_names([None] * index.nlevels)  # else a number is taken for a level's name first
-        return array_of(unnamed.get_level_values(position))
+        return _level(self.frame.index, only_column(name, self._levels[name])) if name in self._levels else None
 
     def _positions(self, name: str) -> list[int] | None:
         columns = self.frame.columns
@@ -178,6 +177,11 @@ def cells_of(array: Any) -> Cells:
     if isinstance(array, pd.arrays.SparseArray | pd.arrays.StringArray):
         return Cells(np.asarray(array), None, array.dtype if isinstance(array.dtype, pd.StringDtype) else None)
     return Cells(array, None, array.dtype)
+
+
+def _level(index: pd.Index, position: int) -> Any:
+    unnamed = index.set_names([None] * index.nlevels)  # else a number is taken for a level's name first
+    return array_of(unnamed.get_level_values(position))
 
 
 def _by_name(labels: Iterable[tuple[int, Any]]) -> dict[str, list[int]]:
