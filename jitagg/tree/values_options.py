@@ -48,7 +48,8 @@ class ValuesOptions(Options):
 
     def fields(self) -> set[str] | None:
         return all_fields(
-            {self.field} if self.field else set(), compile_script(self.script).fields() if self.script else set()
+            set() if self.field is None else {self.field},
+            compile_script(self.script).fields() if self.script else set(),
         )
 
 
@@ -75,7 +76,11 @@ def find_field(reader: Reader, name: str, accepts: Collection[Kind]) -> Field | 
     if kind == "keyword" and field.inferred and "date" in accepts and (dated := reader.shard.dated(field)):
         return dated
     wanted = ", ".join(sorted(set(accepts) - {"text"}))
-    raise JitaggError(f"field [{name}] is of type [{kind}], but this aggregation needs one of [{wanted}]")
+    remedy = "; convert the column, or give it a type (and a date its [format]) in the mappings"
+    raise JitaggError(
+        f"field [{name}] is of type [{kind}], but this aggregation needs one of [{wanted}]"
+        + remedy * (field.inferred and kind == "keyword")
+    )
 
 
 def resolve(
@@ -135,7 +140,9 @@ def _scripted(spec: ScriptSpec | str, inner: Source, reader: Reader, assumed: Fi
 
 def _type_elsewhere(options: ValuesOptions, reader: Reader, accepts: Collection[Kind]) -> FieldType | None:
     """The type in a sibling shard of a field that has no values in this one."""
-    fields = (shard.field(options.field) for shard in reader.siblings if options.field and options.script is None)
+    if options.field is None or options.script is not None:
+        return None
+    fields = (shard.field(options.field) for shard in reader.siblings)
     return next((field.type for field in fields if field is not None and field.type.kind in accepts), None)
 
 

@@ -24,7 +24,6 @@ from tests.differential.shrinking import shrink
 from tests.differential.trees import random_case
 from tests.test_conformance import AS_A_CLUSTER
 
-LAYOUTS = [{}, {"segment_size": 37}]
 AGREEING = ("agree", "both refuse", "only the server fails")
 
 
@@ -62,15 +61,17 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--requests", type=int, default=2000)
     parser.add_argument("--first", type=int, default=0, help="the number of the first request")
+    parser.add_argument("--documents", type=int, default=300, help="the most in a dataset")
     arguments = parser.parse_args()
+    is_small = arguments.documents <= 300
     client = OpenSearch(arguments.url, timeout=300)
 
     targets = []
     for shape, (shards, nested) in SHAPES.items():
         name = f"random_{arguments.seed}_{shape}"
-        dataset = random_dataset(Dice(name), shards, nested)
+        dataset = random_dataset(Dice(name), shards, nested, arguments.documents)
         load(client, name, dataset)
-        for layout in LAYOUTS:
+        for layout in ({}, {"segment_size": arguments.documents // 8}):
             index = jitagg.Index.from_shards(dataset["shards"], mappings=dataset["mappings"], **layout)
             targets.append((name, shards, nested, index))
 
@@ -78,7 +79,9 @@ def main():
     for number in range(arguments.first, arguments.first + arguments.requests):
         dice = Dice(f"{arguments.seed}/{number}")
         name, shards, nested, index = dice.choice(targets)
-        case = {"id": f"found/{arguments.seed}-{number}", "dataset": name} | random_case(Scope(dice, shards, nested))
+        case = {"id": f"found/{arguments.seed}-{number}", "dataset": name} | random_case(
+            Scope(dice, shards, nested, is_small)
+        )
         verdict, _ = judge(client, index, case)
         verdicts[verdict] += 1
         if verdict not in AGREEING:

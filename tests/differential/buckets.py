@@ -2,10 +2,9 @@
 
 from datetime import UTC, datetime
 
-from tests.differential.fields import DAY, HOUR, NUMBERS, TERMS, UNMAPPED, point
+from tests.differential.fields import DAY, HOUR, NUMBERS, TERMS, point
 from tests.differential.queries import random_query
 
-SINGLE = ("filter", "missing", "global", "nested", "reverse_nested")
 HISTOGRAMS = ("histogram", "date_histogram", "auto_date_histogram")
 CALENDAR = {
     "minute": 60_000,
@@ -29,7 +28,7 @@ FIXED = {
 
 def random_bucket(scope):
     """The type, its options, and the scope of its children."""
-    has_sound_background = not scope.has_nested and (scope.shards == 1 or set(scope.above) <= set(SINGLE))
+    has_sound_background = not scope.has_nested and scope.is_on_every_shard
     generators = [terms] * 4 + [histogram, date_histogram, filter_] * 2
     generators += [multi_terms, rare_terms, auto_date_histogram, range_, date_range, ip_range, geo_distance]
     generators += [filters, adjacency_matrix, missing, geohash_grid, geotile_grid]
@@ -47,37 +46,47 @@ def random_bucket(scope):
 def _term_filter(scope, field):
     dice = scope.dice
     listed = [dice.several(lambda: field.draw(dice), 1, 6) for _ in range(2)]
-    choices = (
-        [dice.options(0.6, include=listed[0], exclude=listed[1])]
-        if field.type not in ("boolean", "unsigned_long")
-        else [{}]
-    )
+    is_listable = field.type not in ("boolean", "unsigned_long", "scaled_float")
+    choices = [dice.options(0.6 * is_listable, include=listed[0], exclude=listed[1])]
     if field.kind == "keyword":
         choices.append(dice.options(0.6, include=dice.pick("c.*", ".{1,3}"), exclude=dice.pick(".*e.*", "c1.?")))
     choices.append({"include": {"partition": dice.randrange(2), "num_partitions": dice.randint(2, 3)}})
     return dice.choice(choices) if dice.chance(0.2) else {}
 
 
-def _sizes(dice):
+def _sizes(scope):
+    dice = scope.dice
     return dice.options(0.6, size=dice.randint(1, 7)) | dice.options(
-        0.15, shard_size=dice.randint(1, 12), min_doc_count=dice.pick(0, 2, 5)
+        0.15, shard_size=dice.randint(1, 12), min_doc_count=dice.pick(2, 5, *[0] * scope.is_on_every_shard)
     )
+
+
+def _date_script(scope):
+    dice, values = scope.dice, f"doc['{scope.field('date', where=scope.is_mapped).name}']"
+    zoned = dice.pick("", f".withZoneSameInstant(ZoneId.of('{scope.zone()}'))", ".plusDays(3)")
+    part = dice.pick("getHour()", "monthValue", "getDayOfWeekEnum().getValue()", "getYear() / 10", "dayOfYear % 7")
+    script = f"{values}.size() == 0 ? -1 : {values}.value{zoned}.{part}"
+    return {"script": script} | dice.options(value_type="long")
 
 
 def terms(scope):
     dice, field = scope.dice, scope.field(*TERMS, "text")
-    source = scope.values(field)
+    source = scope.values(field) if dice.chance(0.93) else _date_script(scope)
     hints = dice.options(
         0.15, collect_mode=dice.pick("breadth_first", "depth_first"), execution_hint=dice.pick("map", "global_ordinals")
     )
+    if field.path != scope.path:
+        return source
     hints |= dice.options(0.2 * (scope.shards == 1), show_term_doc_count_error=True)
-    return source | _sizes(dice) | hints | (_term_filter(scope, field) if source.keys() <= {"field", "missing"} else {})
+    return (
+        source | _sizes(scope) | hints | (_term_filter(scope, field) if source.keys() <= {"field", "missing"} else {})
+    )
 
 
 def multi_terms(scope):
     dice = scope.dice
     sources = dice.several(lambda: scope.values(scope.field(*TERMS)), 2, 3)
-    return {"terms": sources} | _sizes(dice)
+    return {"terms": sources} | _sizes(scope)
 
 
 def rare_terms(scope):
@@ -106,7 +115,10 @@ def significant_terms(scope):
 def _histogram_options(scope, field):
     dice = scope.dice
     options = dice.options(min_doc_count=dice.pick(0, 1, 3), keyed=True)
-    bounds = dice.options(0.8, **dict(zip(("min", "max"), scope.span(field), strict=True)))
+    low, high = scope.span(field)
+    if field.kind == "date" and dice.chance(0.3):
+        low, high = f"{low}||-1h/h", f"{high}||+1d/d"
+    bounds = dice.options(0.8, min=low, max=high)
     return options | dice.pick({}, {}, {}, {"extended_bounds": bounds}, {"hard_bounds": bounds})
 
 
@@ -129,7 +141,10 @@ def date_histogram(scope):
     field = scope.field("date")
     options = _histogram_options(scope, field)
     source = scope.values(field, formatted=not any(name.endswith("bounds") for name in options))
-    return source | _date_interval(scope, field) | options
+    interval = _date_interval(scope, field)
+    if scope.above and "extended_bounds" in options:
+        interval.pop("offset", None)
+    return source | interval | options
 
 
 def auto_date_histogram(scope):
@@ -203,11 +218,11 @@ def filters(scope):
 
 
 def adjacency_matrix(scope):
-    return {"filters": _named_queries(scope)} | scope.dice.options(separator="+")
+    return {"filters": _named_queries(scope)} | scope.dice.options(separator="+", show_only_intersecting=True)
 
 
 def missing(scope):
-    return scope.values(scope.field(*TERMS), formatted=False)
+    return scope.values(scope.field(*TERMS, where=scope.is_mapped), formatted=False)
 
 
 def global_(scope):
@@ -230,7 +245,7 @@ def _composite_source(scope):
     name, kinds = dice.pick(("terms", TERMS), ("terms", TERMS), ("histogram", NUMBERS), ("date_histogram", ["date"]))
 
     def is_sound(field):
-        return field.path == scope.path and field.name not in UNMAPPED and not field.repeats
+        return scope.is_in_sight(field) and not field.repeats and field.name != "born"
 
     field = scope.field(*kinds, where=is_sound)
     options = {"field": field.name} | dice.options(0.4, order=dice.pick("asc", "desc"))

@@ -7,8 +7,8 @@ from tests.differential.fields import FIELDS, NESTED_PATHS, UNMAPPED
 SHAPES = {"flat1": (1, False), "flat3": (3, False), "nested1": (1, True), "nested2": (2, True)}  # shards, nested
 
 
-def random_dataset(dice, shards, nested):
-    documents = [_document(dice, "", nested) for _ in range(dice.randint(150, 300))]
+def random_dataset(dice, shards, nested, most=300):
+    documents = [_document(dice, "", nested) for _ in range(dice.randint(most // 2, most))]
     if dice.chance(0.5):  # sorted columns have shortcuts
         documents.sort(key=lambda document: document["time"])
     for serial, document in enumerate(documents):

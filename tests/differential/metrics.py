@@ -7,10 +7,12 @@ READINGS = {name: [""] for name in ("avg", "sum", "min", "max", "value_count", "
     "stats": [".min", ".max", ".avg", ".sum", ".count"],
     "extended_stats": [".avg", ".sum_of_squares", ".count"],
 }
+WEIGHTS = ("level", "weight", "size", "void", "items.count", "items.parts.count")  # single, and never negative
 ANY_NUMBER = {"abs": 1e300}  # the sketches differ, so only the shape of their answers is compared
 TOLERANCES = {
     "percentile_ranks": ANY_NUMBER,
     "median_absolute_deviation": ANY_NUMBER,
+    "extended_stats": {"rel": 1e-9, "abs": 1e-9},  # as strict as ever, but not of texts, which round at a half
     "geo_centroid": {"abs": 1e-5},
     "geo_bounds": {"abs": 1e-6},
     "matrix_stats": {"rel": 1e-6, "abs": 1e-6},
@@ -30,7 +32,9 @@ def simple(scope):
 
 
 def count(scope):
-    return scope.dice.pick("value_count", "cardinality"), scope.values(scope.field(*TERMS), formatted=False)
+    name = scope.dice.pick("value_count", "cardinality")
+    field = scope.field(*TERMS, where=lambda field: name == "value_count" or field.span == 0 or scope.is_small)
+    return name, scope.values(field, formatted=False)
 
 
 def extended_stats(scope):
@@ -40,7 +44,7 @@ def extended_stats(scope):
 
 
 def weighted_avg(scope):
-    value, weight = scope.field(*NUMBERS), scope.field(*NUMBERS, where=lambda field: not field.multi)
+    value, weight = scope.field(*NUMBERS), scope.field(*NUMBERS, where=lambda field: field.name in WEIGHTS)
     parts = {
         part: {"field": field.name} | scope.dice.options(missing=2)
         for part, field in (("value", value), ("weight", weight))
@@ -80,6 +84,6 @@ def geo(scope):
 
 
 def matrix_stats(scope):
-    dice, names = scope.dice, list({scope.field(*NUMBERS, where=scope.is_mapped).name: None for _ in range(3)})
+    dice, names = scope.dice, list({scope.field(*NUMBERS, where=scope.is_in_sight).name: None for _ in range(3)})
     options = dice.options(mode=dice.pick("min", "max", "sum", "median"), missing={names[0]: 1})
     return "matrix_stats", {"fields": names} | options

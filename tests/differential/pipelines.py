@@ -29,13 +29,16 @@ def random_sibling(dice, path):
 
 def random_series(dice, path, over_dates, is_ascending):
     """A pipeline that needs a histogram."""
-    window = {"window": dice.randint(1, 5)}
+    read, window = path(), {"window": dice.randint(1, 5)}
     model = dice.pick({}, {"model": "simple"}, {"model": "ewma", "settings": {"alpha": 0.5}}, {"model": "holt"})
     name, options = dice.pick(
         ("cumulative_sum", {}),
         ("derivative", _gap_policy(dice) | dice.options(0.4 * over_dates * is_ascending, unit=dice.pick("1h", "day"))),
         ("serial_diff", _gap_policy(dice) | dice.options(0.6, lag=dice.randint(1, 3))),
-        ("moving_avg", _gap_policy(dice) | window | model | dice.options(0.3 * is_ascending, predict=2)),
+        (
+            "moving_avg",
+            _gap_policy(dice) | window | model | dice.options(0.3 * is_ascending * (read == "_count"), predict=2),
+        ),
         (
             "moving_fn",
             _gap_policy(dice)
@@ -44,7 +47,7 @@ def random_series(dice, path, over_dates, is_ascending):
             | dice.options(shift=dice.randint(-1, 3)),
         ),
     )
-    return name, {"buckets_path": path()} | options | _format(dice)
+    return name, {"buckets_path": read} | options | _format(dice)
 
 
 def random_parent(dice, path):

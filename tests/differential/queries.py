@@ -10,7 +10,9 @@ def random_query(scope, depth=2):
 
 def term(scope, depth):
     field = scope.field(*TERMS)
-    return {"term": {field.name: field.draw(scope.dice)}}
+    value, dice = field.draw(scope.dice), scope.dice
+    variants = {"ip": ["10.0.1.0/24", "2001:db8::/127"], "date": [str(value)[:10], f"{value}||/d"]}
+    return {"term": {field.name: dice.choice([value, *variants.get(field.kind, [value, str(value).lower()])])}}
 
 
 def terms(scope, depth):
@@ -51,6 +53,8 @@ def text(scope, depth):
     return dice.pick(
         {"match": {"prose": words | dice.options(operator="and", minimum_should_match=2)}},
         {"match_phrase": {"prose": words}},
+        {"match_phrase_prefix": {"prose": {"query": words["query"][:-1]}}},
+        {"multi_match": words | {"fields": ["prose", "word*"]} | dice.options(operator="and", type="most_fields")},
     )
 
 
@@ -95,7 +99,8 @@ def bool_(scope, depth):
 
 
 def wrapper(scope, depth):
-    return {"constant_score": {"filter": random_query(scope, depth - 1)}}
+    inner = scope.dice.several(lambda: random_query(scope, depth - 1), 1, 2)
+    return scope.dice.pick({"constant_score": {"filter": inner[0]}}, {"dis_max": {"queries": inner}})
 
 
 def nested(scope, depth):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from tests.differential.dice import Dice
 from tests.differential.fields import FIELDS, NESTED_PATHS, UNMAPPED
 
+SINGLE = ("filter", "missing", "global", "nested", "reverse_nested")
 ZONES = ["UTC", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Lord_Howe", "-03:30", "+09:00"]
 DATE_FORMATS = [
     "yyyy-MM-dd",
@@ -23,6 +24,7 @@ class Scope:
     dice: Dice
     shards: int
     has_nested: bool
+    is_small: bool  # too few documents for a sketch to estimate
     path: str = ""
     above: tuple[str, ...] = ()  # the types of the enclosing aggregations
 
@@ -36,6 +38,15 @@ class Scope:
     def child_path(self):
         return NESTED_PATHS.get(self.path) if self.has_nested else None
 
+    @property
+    def has_one_owner(self):
+        return set(self.above) <= set(SINGLE)
+
+    @property
+    def is_on_every_shard(self):
+        """Otherwise the server hears only from the shards that have the enclosing bucket."""
+        return self.shards == 1 or self.has_one_owner
+
     def field(self, *kinds, where=lambda field: True):
         """A field of one of the kinds. It is now and then unmapped, or out of sight at this path."""
         fitting = [field for field in FIELDS if field.kind in kinds and where(field)]
@@ -47,6 +58,9 @@ class Scope:
 
     def is_mapped(self, field):
         return field.name not in UNMAPPED and (self.has_nested or not field.path)
+
+    def is_in_sight(self, field):
+        return self.is_mapped(field) and field.path == self.path
 
     def format(self, field):
         if field.type == "unsigned_long":

@@ -2,11 +2,12 @@
 
 import itertools
 
-from tests.differential.buckets import HISTOGRAMS, SINGLE, random_bucket
+from tests.differential.buckets import HISTOGRAMS, random_bucket
 from tests.differential.fields import FIELDS
 from tests.differential.metrics import READINGS, TOLERANCES, random_metric
 from tests.differential.pipelines import random_parent, random_series, random_sibling
 from tests.differential.queries import random_query
+from tests.differential.scope import SINGLE
 
 ORDERED = ("terms", "multi_terms", "histogram", "date_histogram")
 UNSETTLED = ("significant_terms", "ip_range")  # `remove_intended` edits their buckets
@@ -53,7 +54,7 @@ def _children(scope, depth, names):
 def _bucket(scope, depth, names):
     dice = scope.dice
     kind, options, below = random_bucket(scope)
-    mixes_up_children = kind in ("rare_terms", "adjacency_matrix") and not set(scope.above) <= set(SINGLE)
+    mixes_up_children = kind in ("rare_terms", "adjacency_matrix") and not scope.has_one_owner
     aggs = {} if mixes_up_children else _children(below, depth - 1, names)
     if kind in ORDERED and dice.chance(0.4):
         paths = ["_key", "_count", *_paths(aggs) * 2]
