@@ -76,6 +76,7 @@ class located:
 def suggestion(name: object, valid: Iterable[str]) -> str:
     """The end of a message: the nearest valid name, or else the first few."""
     names = sorted(valid)
-    if near := difflib.get_close_matches(str(name)[:100], names, n=1):
-        return f"; did you mean [{near[0]}]?"
+    spellings = {name.lower(): name for name in names}
+    if near := difflib.get_close_matches(str(name)[:100].lower(), spellings, n=1):
+        return f"; did you mean [{spellings[near[0]]}]?"
     return f"; expected one of [{', '.join(names[:20])}{', ...' if len(names) > 20 else ''}]" if names else ""

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from jitagg.kernels.hashes import number_hash
-from jitagg.kernels.intrinsics import count_ones, leading_zeros, trailing_zeros
+from jitagg.kernels.intrinsics import count_ones, leading_zeros, prefetch, trailing_zeros
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.scatter import eight, scatter
+from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight
 
 REGISTERS, START, SLOTS, COUNT = range(4)
 """The columns of `heads`: where the registers end, or 0; where the table starts, its length, and how full it is."""
@@ -128,10 +128,20 @@ def merge_registers(ends: Array, incoming: Array, registers: Array) -> None:
             target[i] = max(target[i], source[i])
 
 
-@scatter
-def mark_term(bucket: int, code: Any, words: Array, words_per_bucket: int) -> None:
-    """Set a term's bit in its bucket's row of bits."""
-    words[u64(bucket) * u64(words_per_bucket) + (u64(code) >> u64(6))] |= u64(1) << (u64(code) & u64(63))
+@kernel
+def mark_terms(ords: Array, codes: Array, places: Array, bits: Array, bytes_per_bucket: int) -> None:
+    """Set each term's bit in its bucket's row of `bits`. `places` is scratch, a multiple of 8 long, and all zeros."""
+    step, is_far = len(places) - AHEAD, bits.nbytes > CACHED_BYTES
+    for start in range(0, len(codes), step):
+        buckets, terms = ords[start : start + step], codes[start : start + step]
+        for i in range(len(terms)):
+            places[i] = u64(buckets[i]) * u64(np.uint32(bytes_per_bucket)) * u64(8) + u64(terms[i])
+        for i in range(0, len(terms), 8):  # past a short batch lie zeros, or places that were marked before
+            if is_far:
+                for place in eight(places, u64(i + AHEAD)):
+                    prefetch(bits, place >> u64(3))
+            for place in eight(places, u64(i)):
+                bits[place >> u64(3)] |= u64(1) << (place & u64(7))
 
 
 @kernel

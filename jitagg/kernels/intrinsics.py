@@ -28,6 +28,15 @@ def _vector(builder: Any, members: list[Any]) -> Any:
     return vector
 
 
+def _opaque(builder: Any, vector: Any) -> Any:
+    """The same vector, behind a fence that costs no instruction and keeps LLVM from taking it apart."""
+    bits = vector.type.element.width
+    floats = ir.VectorType(ir.DoubleType() if bits == 64 else ir.FloatType(), vector.type.count)
+    name = f"llvm.arithmetic.fence.v{vector.type.count}f{bits}"
+    fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
+    return builder.bitcast(builder.call(fence, [builder.bitcast(vector, floats)]), vector.type)
+
+
 @intrinsic
 def add_at(typing: Any, array: Any, index: Any, addends: Any) -> Any:
     """`array[index : index + len(addends)] += addends` in one instruction, for a tuple of the array's dtype."""
@@ -65,6 +74,23 @@ def copy_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, shift
         builder.store(shifted, _address(context, builder, signature, arguments, kind, 8), align=1)
 
     return types.void(target, at, source, start, shift), generate
+
+
+@intrinsic
+def shuffle_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, order: Any, first: Any) -> Any:
+    """`target[at : at + 8] = source[start : start + 8][order[first : first + 8]]` for integers; `order` is `uint32`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind, lanes = (ir.VectorType(ir.IntType(bits), 8) for bits in (source.dtype.bitwidth, 32))
+        wide = lanes if source.dtype.bitwidth < 32 else kind  # processors shuffle eight lanes of 32 or 64 bits
+        items = builder.load(_address(context, builder, types.void(source, start), arguments[2:], kind, 8), align=1)
+        places = builder.load(_address(context, builder, types.void(order, first), arguments[4:], lanes, 8), align=1)
+        items, places = _opaque(builder, builder.zext(items, wide)), _opaque(builder, places)
+        picked = [builder.extract_element(items, builder.extract_element(places, _INT32(n))) for n in range(8)]
+        shuffled = builder.trunc(_opaque(builder, _vector(builder, picked)), kind)
+        builder.store(shuffled, _address(context, builder, signature, arguments, kind, 8), align=1)
+
+    return types.void(target, at, source, start, order, first), generate
 
 
 @intrinsic

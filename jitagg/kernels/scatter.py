@@ -7,6 +7,10 @@ from typing import Any
 
 from jitagg.kernels.jit import Array, helper, kernel, u64
 
+CACHED_BYTES = 1 << 20
+"""A larger table outgrows the second-level cache, and its rows are worth fetching `AHEAD` documents early."""
+AHEAD = 64
+
 
 @helper
 def eight(array: Array, i: Any) -> tuple[Any, ...]:

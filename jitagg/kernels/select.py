@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitagg.kernels.intrinsics import copy_eight, count_ones, word_at
+from jitagg.kernels.intrinsics import copy_eight, count_ones, shuffle_eight, word_at
 from jitagg.kernels.jit import Array, kernel, u64
 
 SET_BITS = np.argsort(np.arange(256)[:, None] >> np.arange(8) & 1 == 0, kind="stable").astype(np.uint32).ravel()
@@ -12,17 +12,44 @@ SET_BITS = np.argsort(np.arange(256)[:, None] >> np.arange(8) & 1 == 0, kind="st
 
 
 @kernel
-def true_positions(mask: Array, set_bits: Array, out: Array) -> int:
-    """Write the positions of a mask's ones, eight at a time and with no branch. Return how many."""
+def pack_mask(mask: Array, bits: Array) -> int:
+    """Set a bit for each of a mask's ones, and return how many."""
     found = u64(0)
     for group in range(len(mask) // 8):
-        bits = word_at(mask, 8 * group) * u64(0x0102040810204080) >> u64(56)
-        copy_eight(out, found, set_bits, bits * u64(8), 8 * group)
-        found += count_ones(bits)
+        word = word_at(mask, 8 * group)
+        bits[group] = word * u64(0x0102040810204080) >> u64(56)
+        found += count_ones(word)
     for position in range(len(mask) // 8 * 8, len(mask)):
-        out[found] = position
+        bits[position // 8] |= mask[position] << position % 8
         found += u64(mask[position])
     return found
+
+
+@kernel
+def compress(source: Array, bits: Array, set_bits: Array, out: Array) -> None:
+    """`out = source[mask]`, for a mask that `pack_mask` packed. `out` has eight spare entries."""
+    found = u64(0)
+    for group in range(len(source) // 64):
+        word = word_at(bits, 8 * group)
+        for lane in range(8):
+            byte = word >> u64(8 * lane) & u64(255)
+            shuffle_eight(out, found, source, 64 * group + 8 * lane, set_bits, byte * u64(8))
+            found += count_ones(byte)
+    for position in range(len(source) // 64 * 64, len(source)):
+        out[found] = source[position]
+        found += u64(bits[position // 8] >> position % 8 & 1)
+
+
+@kernel
+def set_positions(bits: Array, set_bits: Array, out: Array) -> None:
+    """The positions of the bits that `pack_mask` set. `out` has eight spare entries."""
+    found = u64(0)
+    for group in range(len(bits) // 8):
+        word = word_at(bits, 8 * group)
+        for lane in range(8):
+            byte = word >> u64(8 * lane) & u64(255)
+            copy_eight(out, found, set_bits, byte * u64(8), 64 * group + 8 * lane)
+            found += count_ones(byte)
 
 
 @kernel

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from jitagg.kernels.intrinsics import folded_product, prefetch, swap_bytes, word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
 
 BATCH = 256
 """Strings that are hashed before any is looked up, so that their slots arrive from memory together."""
 _LONG = 1 << 63
+_LONGEST = 255
+_CODE = (1 << 32) - 1
 _CACHED_BITS = 15  # a table of so many slots stays in the second-level cache
 _ODD = (0x1FB21C651E98DF25, 0x4CD6944C5CC20B6D, 0x56E8FEB86659FD93, 0x7C12C5B19D3259E9)
 
@@ -39,15 +43,19 @@ def _four_words(data: Array, start: Any, last: Any) -> tuple[Any, Any, Any, Any]
 
 @helper
 def _mark(data: Array, start: Any, length: Any) -> Any:
-    """Never 0. Under eight bytes it is the string itself with its length; from there, a hash with the top bit set."""
+    """Never 0. Under eight bytes it is the string itself with its length; from there, a hash with the top bit set.
+
+    A hash ends in a byte of the length, up to `_LONGEST`.
+    """
     if length < u64(8):
         return _short_mark(short_word(data, start, length), length)
     at, last = u64(24), length - u64(8)
     a, b, c, d = _four_words(data, start, last)
-    state = folded_product(a ^ u64(_ODD[0]), b ^ u64(_ODD[1])) + length
+    state = folded_product(a ^ u64(_ODD[0]), b ^ u64(_ODD[1]))
     while at < last:
         state, at = folded_product(state ^ word_at(data, start + at), u64(_ODD[2])), at + u64(8)
-    return state + folded_product(c ^ u64(_ODD[2]), d ^ u64(_ODD[3])) | u64(_LONG)
+    state += folded_product(c ^ u64(_ODD[2]), d ^ u64(_ODD[3]))
+    return state << u64(8) | min(length, u64(_LONGEST)) | u64(_LONG)
 
 
 @helper
@@ -71,9 +79,7 @@ def _short_and_known(
 ) -> int:
     """The usual case of few keywords, in a tight loop. Return the place of the first string that is long or new."""
     while at < stop:
-        row = u64(picks[u64(at)]) if picked else u64(at)
-        start = u64(offsets[row])
-        length = u64(offsets[row + u64(1)]) - start
+        row, start, length = _place(offsets, picks, picked, at)
         if length >= u64(8) or start + u64(8) > u64(len(data)):
             break
         mark = _short_mark(word_at(data, start), length)
@@ -87,16 +93,54 @@ def _short_and_known(
     return at
 
 
+@helper
+def _place(offsets: Array, picks: Array, picked: bool, at: int) -> tuple[Any, Any, Any]:
+    row = u64(picks[u64(at)]) if picked else u64(at)
+    return row, u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row])
+
+
+@helper
+def _known(
+    offsets: Array, data: Array, picks: Array, picked: bool, at: int, size: int, out: Array, scratch: Array,
+    slots: Array, shift: Any, term_data: Array,
+) -> Any:  # fmt: skip
+    """Code a batch in three short loops, each of which fetches what the next reads. Return how many strings are left.
+
+    `scratch` has three rows: the marks, the entries that they found, and the places of the strings that are left.
+    """
+    marks, entries, left, missed = scratch[0], scratch[1], scratch[2], u64(0)
+    for i in range(size):
+        _, start, length = _place(offsets, picks, picked, at + i)
+        marks[i] = mark = _mark(data, start, length)
+        prefetch(slots, _home(mark, shift) * u64(2))
+    for i in range(size):
+        slot = _home(marks[i], shift) * u64(2)
+        slot = (slot + u64(2) * u64(slots[slot] != marks[i])) & u64(len(slots) - 1)
+        entries[i] = entry = slots[slot + u64(1)] * u64(slots[slot] == marks[i])
+        prefetch(term_data, entry >> u64(32))
+        prefetch(term_data, (entry >> u64(32)) + (marks[i] & u64(_LONGEST)) - u64(1))
+    for i in range(size):
+        row, start, length = _place(offsets, picks, picked, at + i)
+        out[row] = entry = entries[i]
+        if not entry or (
+            length >= u64(8)
+            and (length >= u64(_LONGEST) or not _same_bytes(data, start, term_data, entry >> u64(32), length))
+        ):
+            left[missed] = i
+            missed += u64(1)
+    return missed
+
+
 @kernel
 def number_strings(
-    offsets: Array, data: Array, valid: Array, picks: Array, at: int, stop: int, out: Array, marks: Array,
+    offsets: Array, data: Array, valid: Array, picks: Array, at: int, stop: int, out: Array, scratch: Array,
     slots: Array, bits: int, term_offsets: Array, term_data: Array, count: int, most: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Write the code of rows `picks[at:stop]`, or `at` up to `stop` with no picks, to `out[row]`.
 
     A row that a `valid` that is not empty calls null adds no string, and its code means nothing. `slots` holds
-    `2**bits` entries of (mark, code), and the `term_` arrays the `count` strings so far. It stops at a new string if
-    there are `most` already, or no room for its bytes. Return where it stopped and the new count.
+    `2**bits` entries of (mark, start << 32 | code), and the `term_` arrays the `count` strings so far. It stops at a
+    new string if there are `most` already, or no room for its bytes. Return where it stopped and the new count.
     """
     shift, last, is_large = u64(64 - bits), u64((1 << bits) - 1), bits > _CACHED_BITS
     while at < stop:
@@ -106,20 +150,17 @@ def number_strings(
         elif not is_large:
             at = _short_and_known(offsets, data, picks, False, at, stop, out, slots, shift)
         size = min(1 if at > before + 4 else BATCH, stop - at)
-        for i in range(size):
-            row = u64(picks[u64(at + i)]) if len(picks) else u64(at + i)
-            marks[i] = mark = _mark(data, u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row]))
-            prefetch(slots, _home(mark, shift) * u64(2))
-        for i in range(size if is_large else 0):
-            code = slots[_home(marks[i], shift) * u64(2) + u64(1)]
-            prefetch(term_data, term_offsets[code - u64(code != 0)])
-            prefetch(term_data, term_offsets[code] - 1)
-        for i in range(size):
-            row = u64(picks[u64(at + i)]) if len(picks) else u64(at + i)
-            mark = marks[i]
-            slot, start, length = _home(mark, shift), u64(offsets[row]), u64(offsets[row + u64(1)] - offsets[row])
+        if len(picks):
+            missed = _known(offsets, data, picks, True, at, size, out, scratch, slots, shift, term_data)
+        else:
+            missed = _known(offsets, data, picks, False, at, size, out, scratch, slots, shift, term_data)
+        for miss in range(missed):
+            i = np.int64(scratch[2, miss])
+            row, start, length = _place(offsets, picks, len(picks) > 0, at + i)
+            mark = scratch[0, i]
+            slot = _home(mark, shift)
             while True:
-                held, code = slots[slot * u64(2)], slots[slot * u64(2) + u64(1)]
+                held, code = slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] & u64(_CODE)
                 if held == mark:
                     if mark < u64(_LONG):
                         break
@@ -136,7 +177,7 @@ def number_strings(
                         term_data[end + u64(byte)] = data[start + u64(byte)]
                     count += 1
                     code, term_offsets[count] = u64(count), end + length
-                    slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] = mark, code
+                    slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] = mark, end << u64(32) | code
                     break
                 slot = (slot + u64(1)) & last
             out[row] = code

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jitagg.kernels.intrinsics import add_at
+from jitagg.kernels.intrinsics import add_at, prefetch
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.scatter import eight
+from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight
 
 LANES = 8
 """With few buckets each add waits for the one before it, so each bucket gets several rows, taken in turn."""
@@ -39,8 +39,12 @@ def adder(width: int, dtype: Any, quicker: Any = None) -> Callable[[Callable[[An
         def scattered(ords: Array, values: Array, table: Array, lanes: int) -> None:
             whole, stride = len(ords) // 8, u64(width * lanes)
             lane_step = u64(width if lanes > 1 else 0)
+            far = whole - AHEAD // 8 if table.nbytes > CACHED_BYTES else 0
             for group in range(whole):
                 i = u64(8 * group)
+                if group < far:
+                    for bucket in eight(ords, i + u64(AHEAD)):
+                        prefetch(table, u64(bucket) * stride)
                 buckets, items = eight(ords, i), eight(values, i)
                 for lane in range(LANES):
                     add(table, u64(buckets[lane]) * stride + u64(lane) * lane_step, items[lane])

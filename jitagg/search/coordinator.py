@@ -41,9 +41,8 @@ class Coordinator:
         self._request, self._root, self._options = request, request.root, options
         timeouts = [timeout for timeout in (options.timeout, request.timeout) if timeout is not None]
         self._workers = Workers(options.threads, min(timeouts, default=None))
-        self.search = Search(
-            Breaker(options.memory_limit), options.now_in_nanos(), options.exact_terms, options.max_buckets
-        )
+        breaker = Breaker(options.memory_limit)
+        self.search = Search(breaker, options.now_in_nanos(), options.exact_terms, options.max_buckets, self._workers)
         self._searched: list[ShardSearch] = []
 
     def __enter__(self) -> Coordinator:

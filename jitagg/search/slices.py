@@ -63,7 +63,7 @@ class ShardSearch:
         if len(self._segments) < 2 or not self.reader.shortcuts:
             return None
         docs, proven = self._matcher.trim(Docs(0, self.reader.space.size))
-        return Stretch(docs, set()) if proven and docs.picks is None else None
+        return Stretch(docs, set()) if proven and docs.is_range else None
 
     def matches(self) -> Sequence[Docs]:
         """Each segment's matching documents, found ahead of collection for an aggregation that plans by them."""
@@ -75,7 +75,7 @@ class ShardSearch:
         for position in range(first, len(self._segments), step):
             segment = self._segments[position]
             docs = self._narrow(segment) if self._matches is None else self._matches[position]
-            yield Block.top(Docs(docs.start, docs.stop, docs.picks), segment)  # a copy, as it keeps what it gathers
+            yield Block.top(docs.copy(), segment)
 
     def _collect(self, factory: Factory, blocks: Iterable[Block]) -> tuple[State, Memory]:
         memory = Memory(self._search.breaker)
@@ -89,4 +89,4 @@ class ShardSearch:
 
     def _narrow(self, segment: Docs) -> Docs:
         with located("query"):
-            return self._matcher.narrow(Docs(segment.start, segment.stop))
+            return self._matcher.narrow(segment.copy())

@@ -65,7 +65,7 @@ class Column:
 
     def is_segment(self, docs: Docs) -> bool:
         """Whether the documents are one whole segment of a single-valued column, or all: their figures are kept."""
-        if docs.picks is not None or self.offsets is not None or docs.start % self.segment_size:
+        if not docs.is_range or self.offsets is not None or docs.start % self.segment_size:
             return False
         size = len(self.values.data)
         return docs.stop == min(docs.start + self.segment_size, size) or docs.stop - docs.start == size
@@ -80,6 +80,8 @@ class Column:
             return None
         if self.offsets is None and docs.stop - docs.start == len(self.values):
             return self.extent(workers)
+        if self.offsets is None and docs.start // self.segment_size == (docs.stop - 1) // self.segment_size:
+            return self._segment_extents(workers)[docs.start // self.segment_size]
         start, stop = (docs.start, docs.stop) if self.offsets is None else self.offsets[[docs.start, docs.stop]]
         extents = self._segment_extents(workers)[start // self.segment_size : -(-stop // self.segment_size)]
         extent = _joined(extents)

@@ -7,24 +7,52 @@ from collections.abc import Iterator
 import numpy as np
 
 from jitagg.kernels.jit import Array
-from jitagg.kernels.select import SET_BITS, gather, spans, true_positions
+from jitagg.kernels.select import SET_BITS, compress, gather, pack_mask, set_positions, spans
 
-SEGMENT_SIZE = 1 << 18
+SEGMENT_SIZE = 1 << 19
 """The default and largest number of documents in a batch: enough to hide Python's cost, few enough to stay in cache."""
+
+
+_SPARSE = 4  # where under one document in so many is chosen, gathering them beats passing over them all
+_BITS_OF = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}  # one build of a kernel serves all dtypes of a width
+
+
+class _Packed:
+    """A mask as bits, which say faster than positions do which of many entries are chosen."""
+
+    __slots__ = ("_bits", "_positions", "count")
+
+    def __init__(self, mask: Array) -> None:
+        self._bits = np.zeros(len(mask) // 64 * 8 + 8, np.uint8)
+        self.count: int = pack_mask(np.ascontiguousarray(mask).view(np.uint8), self._bits)
+        self._positions: Array | None = None
+
+    @property
+    def positions(self) -> Array:
+        if self._positions is None:
+            out = np.empty(self.count + 8, np.uint32)
+            set_positions(self._bits, SET_BITS, out)
+            self._positions = out[: self.count]
+        return self._positions
+
+    def select(self, array: Array) -> Array:
+        if self.count * _SPARSE < len(array) or array.itemsize not in _BITS_OF or not array.flags.c_contiguous:
+            return take(array, self.positions)
+        out = np.empty(self.count + 8, _BITS_OF[array.itemsize])
+        compress(array.view(out.dtype), self._bits, SET_BITS, out)
+        return out[: self.count].view(array.dtype)
 
 
 def positions_of(mask: Array) -> Array:
     """`np.flatnonzero` as `uint32`, several times faster."""
-    out = np.empty(len(mask), np.uint32)
-    return out[: true_positions(mask.view(np.uint8), SET_BITS, out)]
+    return _Packed(mask).positions
 
 
 def take(array: Array, positions: Array) -> Array:
     """`array[positions]`, for unsigned positions that are known to be in bounds."""
-    out = np.empty(len(positions), array.dtype)
-    bits = f"u{array.itemsize}" if array.itemsize <= 8 else array.dtype  # one build serves all dtypes of a width
-    gather(array.view(bits), positions, out.view(bits))
-    return out
+    out = np.empty(len(positions), _BITS_OF.get(array.itemsize, array.dtype))
+    gather(array.view(out.dtype), positions, out)
+    return out.view(array.dtype)
 
 
 class Docs:
@@ -34,21 +62,36 @@ class Docs:
     The values of a multi-valued field and the children of a nested path are numbered as documents of their own.
     """
 
-    __slots__ = ("_taken", "picks", "start", "stop")
+    __slots__ = ("_chosen", "_count", "_taken", "start", "stop")
 
-    def __init__(self, start: int, stop: int, picks: Array | None = None) -> None:
-        self.start, self.stop, self.picks = start, stop, picks
+    def __init__(self, start: int, stop: int, picks: Array | _Packed | None = None) -> None:
+        self.start, self.stop, self._chosen = start, stop, picks
+        self._count = stop - start if picks is None else picks.count if isinstance(picks, _Packed) else len(picks)
         self._taken: dict[int, tuple[Array, Array]] = {}
 
     def __len__(self) -> int:
-        return self.stop - self.start if self.picks is None else len(self.picks)
+        return self._count
+
+    @property
+    def picks(self) -> Array | None:
+        return self._chosen.positions if isinstance(self._chosen, _Packed) else self._chosen
+
+    @property
+    def is_range(self) -> bool:
+        """Whether there are no picks. Asking for them may cost a pass."""
+        return self._chosen is None
+
+    def copy(self) -> Docs:
+        """The same documents, without what has been taken for them."""
+        return Docs(self.start, self.stop, self._chosen)
 
     def take(self, array: Array) -> Array:
         """These documents' entries of a shard-wide array. Never write to them: sibling aggregations share them."""
-        if self.picks is None:
-            return array[self.start : self.stop]
+        chosen, part = self._chosen, array[self.start : self.stop]
+        if chosen is None:
+            return part
         if id(array) not in self._taken:  # holding the array keeps its id from being reused
-            self._taken[id(array)] = array, take(array[self.start : self.stop], self.picks)
+            self._taken[id(array)] = array, chosen.select(part) if isinstance(chosen, _Packed) else take(part, chosen)
         return self._taken[id(array)][1]
 
     def ids(self) -> Array:
@@ -62,8 +105,10 @@ class Docs:
     def where(self, mask: Array | bool) -> Docs:
         if isinstance(mask, bool):
             return self if mask else Docs(self.start, self.start)
-        positions = positions_of(mask)
-        return self if len(positions) == len(mask) else self.at(positions)
+        packed = _Packed(mask)
+        if packed.count == len(mask):
+            return self
+        return Docs(self.start, self.stop, packed if (picks := self.picks) is None else packed.select(picks))
 
     def expand(self, offsets: Array) -> Iterator[tuple[Docs, Array]]:
         """The items that `offsets` gives these documents, with each item's position in this batch.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ import pyarrow as pa
 from jitagg.common.workers import Workers
 from jitagg.kernels.jit import Array
 from jitagg.segments.column import Column
-from jitagg.segments.docs import Docs
+from jitagg.segments.docs import SEGMENT_SIZE, Docs
 from jitagg.segments.encoding import Stored, encode, encode_only, has_many_terms
 from jitagg.segments.once import Once
 from jitagg.segments.types import FieldType
@@ -29,6 +30,12 @@ class Space:
     """For a nested path: document `i` of the parent space holds documents `offsets[i]` up to `offsets[i + 1]`."""
     star_tree: Any = None
     """What the search layer has precomputed of these documents."""
+
+    def __post_init__(self) -> None:
+        if self.segment_size == SEGMENT_SIZE:  # by default, every thread gets the same number of equal segments
+            threads = Workers().threads_for(self.size)
+            count = threads * math.ceil(self.size / SEGMENT_SIZE / threads)
+            self.segment_size = math.ceil(self.size / count) if count > 1 else SEGMENT_SIZE
 
     def segments(self) -> list[Docs]:
         step = self.segment_size

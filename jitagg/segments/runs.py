@@ -27,7 +27,7 @@ def bin_runs(column: Column, docs: Docs, edges: Array, workers: Workers) -> tupl
     if first == last:
         return np.array([len(docs)]), np.array([first], np.uint32)
     data = column.values.data[docs.start : docs.stop]
-    most = len(docs) // (ROWS_PER_RUN if docs.picks is None else 8 * ROWS_PER_RUN)  # picks cost a search for each run
+    most = len(docs) // (ROWS_PER_RUN if docs.is_range else 8 * ROWS_PER_RUN)  # picks cost a search for each run
     if extent.ascending and last - first <= most:
         ends, bins = np.full(last - first + 1, len(data)), np.arange(first, last + 1, dtype=np.uint32)
         ends[:-1] = data.searchsorted(edges[first:last].astype(data.dtype))

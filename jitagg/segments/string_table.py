@@ -19,7 +19,7 @@ class StringTable:
     def __init__(self, binary: bool, expected: int = 0) -> None:
         self.count = 0
         self._type = pa.large_binary() if binary else pa.large_string()
-        self._marks, self._slots = np.empty(BATCH, np.uint64), np.empty(0, np.uint64)
+        self._scratch, self._slots = np.empty((3, BATCH), np.uint64), np.empty(0, np.uint64)
         self._offsets, self._data = np.zeros(1, np.int64), np.empty(32 * max(expected, 256), np.uint8)
         self._resize(max(12, (2 * expected - 1).bit_length()))
 
@@ -38,8 +38,8 @@ class StringTable:
         while True:
             room = len(self._offsets) - 1
             done, self.count = number_strings(
-                offsets, data, valid, rows, done, stop, out, self._marks, self._slots, self._bits, self._offsets,
-                self._data, self.count, min(room, ceiling),
+                offsets, data, valid, rows, done, stop, out, self._scratch, self._slots, self._bits,
+                self._offsets, self._data, self.count, min(room, ceiling),
             )  # fmt: skip
             if done == stop and len(valid):
                 out *= valid

@@ -39,8 +39,10 @@ class Terms:
 
     def count_below(self, term: str | bytes, *, inclusive: bool = False) -> int:
         """How many terms sort before `term`, which is also the code of the last of them."""
-        search = bisect.bisect_right if inclusive else bisect.bisect_left
-        return search(range(len(self)), term, key=lambda i: self.array[i].as_py())  # code points sort as UTF-8 does
+        search, (offsets, data) = bisect.bisect_right if inclusive else bisect.bisect_left, buffers_of(self.array)
+        ends, text = offsets.data, data.data
+        encoded = term.encode() if isinstance(term, str) else term
+        return search(range(len(self)), encoded, key=lambda i: bytes(text[ends[i] : ends[i + 1]]))
 
     def code_of(self, term: str | bytes) -> int:
         """The term's code, or 0 if it is not here."""

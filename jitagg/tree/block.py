@@ -108,6 +108,9 @@ class Block:
     def where(self, mask: Array | bool) -> Block:
         if isinstance(mask, bool):
             return self if mask else self.at(np.empty(0, np.uint32))
+        if (owner := self.sole_owner) is not None:
+            docs = self.docs.where(mask)
+            return Block(docs, Runs.constant(len(docs), owner), self.owner_count, self.segment)
         positions = positions_of(mask)
         return self if len(positions) == len(mask) else self.at(positions)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from jitagg.common.errors import TooManyBucketsError
 from jitagg.common.memory import Breaker
+from jitagg.common.workers import Workers
 from jitagg.segments.docs import Docs
 from jitagg.segments.reader import Reader
 from jitagg.tree.bound import ONE, CardinalityUpperBound
@@ -27,6 +28,7 @@ class Search:
     now: int
     exact_terms: bool = True
     max_buckets: int | None = None
+    workers: Workers = field(default_factory=Workers)
     buckets: int = 0
     enclosing: dict[str, State] = field(default_factory=dict)
     """By a node's path, the contents that it is pruning or finishing: the owners of its children."""

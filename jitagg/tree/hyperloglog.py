@@ -6,6 +6,7 @@ A bucket's state depends only on its set of values: their hashes if there are at
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from jitagg.segments.terms import Terms, buffers_of
 from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block
+from jitagg.tree.context import Search
 from jitagg.tree.slots import Move
 from jitagg.tree.state import Rows, State
 
@@ -106,29 +108,34 @@ class Sketches:
             done = kernels.add_hashes(ords, hashes, self._heads, self._tables, self._registers, used, p)
 
 
-class TermBits:
-    """A bit for each bucket and term. Each is hashed once at the end, to the very state that `Sketches` would have."""
+def sketches_of_bits(words: Array, terms: Terms, p: int, memory: Memory) -> State:
+    """The very state that `Sketches` would have, from a row of bits for each bucket, with one for each code."""
+    counts = np.empty(len(words), np.int64)
+    kernels.count_terms(words, counts)
+    is_large = counts > _most_hashes(p)
+    counts[is_large], large = 0, is_large.nonzero()[0]
+    full, of_terms = memory.full, term_hashes(terms)
+    hashes, registers = full(int(counts.sum()), np.uint64), full(len(large) << p, np.uint8)
+    packed, codes = full(len(of_terms) if len(large) else 0, np.uint32), full(len(of_terms) + 8, np.uint32)
+    if len(large):
+        kernels.pack_ranks(of_terms, p, packed)
+    kernels.hash_terms(words, of_terms, packed, is_large, codes, hashes, registers, p)
+    return _state(counts, hashes, large, registers, p)
 
-    def __init__(self, p: int, memory: Memory, owner_count: int, terms: Terms) -> None:
-        self._p, self._memory, self._terms = p, memory, terms
-        self._words = memory.full((owner_count + 1, len(terms) // 64 + 1), np.uint64)
 
-    def add(self, block: Block, values: Values) -> None:
-        self._words = self._memory.grown(self._words, block.owner_count + 1)
-        kernels.mark_term(block.ords, values.data, self._words.ravel(), self._words.shape[1])
+def estimates_of_bits(words: Array, terms: Terms, p: int, search: Search) -> tuple[Array, bool]:
+    """As `estimates` of their sketches. Only the buckets that are past counting exactly need one."""
+    counts = np.empty(len(words), np.int64)
+    kernels.count_terms(words, counts)
+    large = (counts > _most_hashes(p)).nonzero()[0]
+    work = int(counts[large].sum())
 
-    def state(self, size: int) -> State:
-        words, counts = self._memory.grown(self._words, size + 1)[1 : size + 1], np.empty(size, np.int64)
-        kernels.count_terms(words, counts)
-        is_large = counts > _most_hashes(self._p)
-        counts[is_large], large = 0, is_large.nonzero()[0]
-        full, p, of_terms = self._memory.full, self._p, term_hashes(self._terms)
-        hashes, registers = full(int(counts.sum()), np.uint64), full(len(large) << p, np.uint8)
-        packed, codes = full(len(of_terms) if len(large) else 0, np.uint32), full(len(of_terms) + 8, np.uint32)
-        if len(large):
-            kernels.pack_ranks(of_terms, p, packed)
-        kernels.hash_terms(words, of_terms, packed, is_large, codes, hashes, registers, p)
-        return _state(counts, hashes, large, registers, p)
+    def estimate(rows: Any) -> None:
+        counts[rows] = estimates(sketches_of_bits(words[rows], terms, p, Memory(search.breaker)), p)[0]
+
+    if work:
+        search.workers.map(estimate, search.workers.share(large[counts[large].argsort()], work), work)
+    return counts, work > 0
 
 
 def _most_hashes(p: int) -> int:

@@ -82,7 +82,8 @@ class PageQueue(Collector):
         memory: Memory,
         slices: int,
     ) -> None:
-        self._node, self._levels, self._after, self._contents, self._memory = node, levels, after, contents, memory
+        self._node, self._levels, self._contents, self._memory = node, levels, contents, memory
+        self._floor = [] if after is None else [_Bound(after, levels, is_ceiling=False)]
         affordable = memory.breaker.limit // (_BYTES_PER_LEVEL * max(len(levels), 2) * max(slices, 2))
         self._longest_step = max(_SHORTEST_STEP, min(SEGMENT_SIZE, affordable))
         self._step = min(max(_FIRST_STEP, 4 * node.size), self._longest_step)
@@ -112,7 +113,8 @@ class PageQueue(Collector):
 
     def _new_batch(self, ceiling: Key | None) -> _Bounded:
         memory = Memory(self._memory.breaker)
-        return _Bounded(self._levels, self._after, ceiling, self._contents(memory), memory)
+        bounds = self._floor if ceiling is None else [*self._floor, _Bound(ceiling, self._levels, is_ceiling=True)]
+        return _Bounded(self._levels, bounds, self._contents(memory), memory)
 
     def _keep_first_page(self) -> State:
         state, earlier = self._node.first_page(self._batch.partial(1)), self._page
@@ -123,47 +125,69 @@ class PageQueue(Collector):
         return self._page
 
 
+class _Bound:
+    """A key that the page's keys follow, or else one that they do not pass."""
+
+    def __init__(self, key: Key, levels: list[Level], *, is_ceiling: bool) -> None:
+        self._key, self._levels, self._is_ceiling = key, levels, is_ceiling
+        self._dense_ends = [
+            None if label is None or level.keyer.labels is None else _dense_neighbours(level.keyer.labels, label)
+            for label, level in zip(key, levels, strict=True)
+        ]
+
+    def admits(self, depth: int, keys: Array) -> Array:
+        """Which of a level's keys may yet be in the page, if they have tied with this one so far."""
+        may_tie = self._is_ceiling or depth + 1 < len(self._key)
+        if self._key[depth] is None:
+            return np.full(len(keys), may_tie)
+        keys, floor, ceiling = self._comparable(depth, keys)
+        if self._is_ceiling != self._levels[depth].descending:
+            return keys <= floor if may_tie else keys < ceiling
+        return keys >= ceiling if may_tie else keys > floor
+
+    def ties(self, depth: int, keys: Array) -> Array | bool:
+        if self._key[depth] is None:
+            return True
+        keys, floor, ceiling = self._comparable(depth, keys)
+        return floor == ceiling and keys == floor
+
+    def _comparable(self, depth: int, keys: Array) -> tuple[Array, Any, Any]:
+        if (ends := self._dense_ends[depth]) is not None:
+            return keys, *ends
+        values = self._levels[depth].keyer.label(keys)
+        return values.data, *neighbours(values, self._key[depth])
+
+
 class _Bounded(BucketCollector):
     """Compares keys a level at a time. Only documents whose ordinal is that of a bound's prefix still tie with it."""
 
-    def __init__(
-        self, levels: list[Level], after: Key | None, ceiling: Key | None, contents: Contents, memory: Memory
-    ) -> None:
+    def __init__(self, levels: list[Level], bounds: list[_Bound], contents: Contents, memory: Memory) -> None:
         super().__init__([level.keyer for level in levels], [False] * len(levels), contents, memory, {})
-        self._descending, self._bounds = [level.descending for level in levels], (after, ceiling)
+        self._bounds = bounds
 
     @property
     def count(self) -> int:
         return self._levels[-1].count
 
-    def _assign(self, block: Block, depth: int, tied: tuple[int, ...] = (1, 1)) -> Iterator[Block]:
-        keyer, level, is_last = self._keyers[depth], self._levels[depth], depth + 1 == len(self._levels)
+    def _assign(self, block: Block, depth: int, tied: list[tuple[_Bound, int]] | None = None) -> Iterator[Block]:
+        keyer, level = self._keyers[depth], self._levels[depth]
+        tied = [(bound, 1) for bound in self._bounds] if tied is None else tied
         for part, ordinals in keyer.assign(block):
             keys = spelled_out(ordinals)
             kept = np.ones(len(keys), bool) if keyer.labels is None else keys != 0
-            ties: list[Array | None] = []
-            for is_ceiling, (bound, owner) in enumerate(zip(self._bounds, tied, strict=True)):
-                if bound is None or not owner:
-                    ties.append(None)
-                    continue
-                beyond, equal = _compared(keyer, keys, bound[depth], above=bool(is_ceiling) != self._descending[depth])
-                beyond = beyond | equal if is_last and not is_ceiling else beyond
-                bound_applies = True if depth == 0 else part.ords == owner
-                kept &= ~(beyond & bound_applies) if depth else ~beyond
-                ties.append(equal & bound_applies if depth else equal)
+            for bound, owner in tied:
+                kept &= bound.admits(depth, keys) | (part.ords != owner) if depth else bound.admits(depth, keys)
             positions = positions_of(kept)
             if not len(positions):
                 continue
-            part = part.at(positions)
-            ords = level.assign(part, take(keys, positions))
-            keyed = part.owned_by(ords, level.count)
-            if is_last:
+            part, keys = part.at(positions), take(keys, positions)
+            keyed = part.owned_by(level.assign(part, keys), level.count)
+            if depth + 1 == len(self._levels):
                 yield keyed
-            else:
-                still = tuple(
-                    0 if tie is None else int((spelled_out(ords) * take(tie, positions)).max()) for tie in ties
-                )
-                yield from self._assign(keyed, depth + 1, still)
+                continue
+            ties = [(bound, bound.ties(depth, keys) & (part.ords == owner)) for bound, owner in tied]
+            still = [(bound, int(keyed.ords[first])) for bound, tie in ties if tie[first := tie.argmax()]]
+            yield from self._assign(keyed, depth + 1, still)
 
     def partial(self, size: int) -> State:
         state = super().partial(size)
@@ -185,18 +209,10 @@ def label_at(labels: Values, row: int) -> Any:
     return labels.data[row].item() if labels.terms is None else labels.terms.array[int(labels.data[row]) - 1].as_py()
 
 
-def _compared(keyer: Keyer, keys: Array, label: Any, *, above: bool) -> tuple[Array, Array]:
-    """Which keys lie strictly above a label, or else below it, and which are equal to it."""
-    if label is None:
-        return np.zeros(len(keys), bool), np.ones(len(keys), bool)
-    if keyer.labels is None:
-        values = keyer.label(keys)
-        keys, (floor, ceiling) = values.data, neighbours(values, label)
-    else:
-        floor, ceiling = neighbours(keyer.labels, label)
-        ceiling = bisect.bisect_left(keyer.labels.data, ceiling) + 1
-        floor = bisect.bisect_right(keyer.labels.data, floor)
-    return keys > floor if above else keys < ceiling, keys == floor if floor == ceiling else np.zeros(len(keys), bool)
+def _dense_neighbours(labels: Values, label: Any) -> tuple[int, int]:
+    """As `neighbours`, among the dense keys of some labels."""
+    floor, ceiling = neighbours(labels, label)
+    return bisect.bisect_right(labels.data, floor), bisect.bisect_left(labels.data, ceiling) + 1
 
 
 def neighbours(values: Values, label: Any) -> tuple[Any, Any]:

@@ -68,7 +68,7 @@ class TermsSource(KeySource):
 
     def label_of(self, after: Json, type: FieldType, now: int) -> Any:
         if type.kind != "date":
-            return parse_literal(after, type, now=now)
+            return parse_literal(after, DOUBLE if type.kind == "double" else type, now=now)  # not rounded as stored
         return parse_literal(
             after, type, now=now, format=self.options.format if isinstance(after, str) else "epoch_millis"
         )

@@ -17,6 +17,7 @@ from jitagg.segments.values import Values
 from jitagg.tree.block import Block
 from jitagg.tree.context import Binding
 from jitagg.tree.metric.base import Accumulator, SlotArrays
+from jitagg.tree.rendering import is_unsigned
 from jitagg.tree.slots import MAX, MIN, Slot
 from jitagg.tree.sources import Source
 from jitagg.tree.tally import Tally
@@ -65,9 +66,9 @@ def approximate_total(state: Any) -> Array:
 
 def as_figure(data: Array, type: FieldType, valid: Array | None = None) -> Values:
     """Numbers that read as the field's do, though they need not fit its dtype."""
-    return Values(
-        type if type.is_time else FieldType(type.kind, dtype="int64" * (type.kind == "boolean")), data, None, valid
-    )
+    if not type.is_time:
+        type = FieldType(type.kind, type.mapping * is_unsigned(type), dtype="int64" * (type.kind == "boolean"))
+    return Values(type, data, None, valid)
 
 
 def sum_figure(state: Any, type: FieldType) -> Values:

@@ -22,7 +22,7 @@ from jitagg.tree.answer import Answer
 from jitagg.tree.block import Block
 from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
-from jitagg.tree.rendering import Objects, has_text, objects, put, to_json, to_text
+from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
 from jitagg.tree.slots import Combine, Move, Slot, merge_slots
 from jitagg.tree.sources import Source
 from jitagg.tree.state import State
@@ -50,7 +50,7 @@ class Figures(Aggregation):
         rows = objects(answer.size, {name: to_json(column) for name, column in answer.stats.items()})
         format = getattr(self.options, "format", None)
         value = answer.stats.get(VALUE)
-        if value is not None and has_text(value.type, format):
+        if value is not None and figure_has_text(value.type, format):
             put(rows, "value_as_string", to_text(value, format), value.present())
         return rows
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from jitagg.common.memory import Breaker
+from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Json
 from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
@@ -16,14 +16,15 @@ from jitagg.tree.answer import Answer
 from jitagg.tree.block import Block
 from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
-from jitagg.tree.hyperloglog import Sketches, TermBits, estimates, merge_sketches, precision_for
+from jitagg.tree.hyperloglog import Sketches, estimates, estimates_of_bits, merge_sketches, precision_for
 from jitagg.tree.keyers import Keyer
 from jitagg.tree.metric.base import VALUE, Figures
 from jitagg.tree.multi_bucket import MultiBucket
 from jitagg.tree.rendering import Objects, objects, to_json
 from jitagg.tree.slots import Move
 from jitagg.tree.sources import Source
-from jitagg.tree.state import BUCKETS, State
+from jitagg.tree.state import BUCKETS, Scope, State
+from jitagg.tree.term_bits import TermBits, as_sketches, bits_of, united
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions
 
@@ -56,17 +57,25 @@ class Cardinality(Figures):
         bits = binding.bound.times(None if terms is None else len(terms)).limit
         room = min(_BITS_PER_DOCUMENT * binding.docs_per_slice, binding.search.breaker.free // binding.slices)
         if terms is not None and (hint == "ordinals" or (hint is None and bits is not None and bits <= room)):
-            return lambda memory: _Sketching(source, TermBits(self._p, memory, owners or 0, terms), "ordinals")
+            alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL
+            return lambda memory: _Sketching(
+                source, TermBits(self._p, memory, owners or 0, terms, alone=alone), "ordinals"
+            )
         return lambda memory: _Sketching(source, Sketches(self._p, memory, owners or 0), "direct")
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
         if self._exact is not None:
             return self._exact.merge(states, moves, size, breaker)
-        return merge_sketches(states, moves, size, self._p, breaker)
+        if (bits := united(states, moves)) is not None:
+            return bits
+        memory = Memory(breaker)
+        return merge_sketches([as_sketches(state, self._p, memory) for state in states], moves, size, self._p, breaker)
 
     def finish(self, state: State, search: Search) -> Answer:
         if self._exact is not None:
             counts, approximate = state.tables[BUCKETS].occupied_per_owner(state.size), False
+        elif (bits := bits_of(state)) is not None:
+            counts, approximate = estimates_of_bits(*bits, self._p, search)
         else:
             counts, approximate = estimates(state, self._p)
         return Answer(self, state.size, {VALUE: Values(LONG, counts)}, approximate=approximate)

@@ -18,7 +18,7 @@ from jitagg.tree.context import Search
 from jitagg.tree.metric.accumulators import as_figure
 from jitagg.tree.metric.quantile_base import MethodOptions, Quantiles
 from jitagg.tree.quantile_sketch import SortedRuns
-from jitagg.tree.rendering import Objects, has_text, objects, put, to_json, to_text
+from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
 from jitagg.tree.state import Rows
 
 MAX_POINTS = 10_000
@@ -85,7 +85,7 @@ def render_points(answer: Answer, points: tuple[float, ...], format: str | None,
     for point, (name, column) in zip(points, answer.stats.items(), strict=True):
         rows, label = (by_name, name) if keyed else (objects(answer.size, {"key": [point] * answer.size}), "value")
         put(rows, label, to_json(column))
-        if has_text(answer.type, format):
+        if figure_has_text(answer.type, format):
             shown = (
                 column
                 if column.type.is_time
