@@ -24,6 +24,7 @@ import jitagg as ja
 import jitagg.dask
 
 WORKERS, MANY = 2, 100
+KEEP_FREED = {"MALLOC_TRIM_THRESHOLD_": 256 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
 SHOPS = pa.array([f"shop {number}" for number in range(50)])
 ITEMS = pa.array([f"item {number}" for number in range(100_000)])
 YEAR = np.datetime64("2024-01-01", "ms").astype(np.int64) + np.array([0, 366 * 86_400_000])
@@ -136,7 +137,10 @@ def main():
     parser.add_argument("--rows", type=int, default=200_000_000)
     parser.add_argument("--rows-per-file", type=int, default=2_000_000)
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--keep-freed", action="store_true", help="let the workers of both contenders reuse memory")
     arguments = parser.parse_args()
+    if arguments.keep_freed:
+        dask.config.set({f"distributed.nanny.pre-spawn-environ.{name}": size for name, size in KEEP_FREED.items()})
     layout = {"n_workers": WORKERS, "threads_per_worker": 1, "memory_limit": "2GB", "silence_logs": logging.ERROR}
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), arguments.rows, arguments.rows_per_file)
