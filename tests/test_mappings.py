@@ -62,11 +62,17 @@ def test_columns_take_the_mapped_type(mapping, values, expected):
         *[("byte", 128), ("long", 2.0**63), ("long", "inf"), ("unsigned_long", -1), ("half_float", 1e6)],
         *[("double", "1,5"), ("boolean", "yes"), ("boolean", 2), ("ip", "10.0.0"), ("date", "soon")],
         *[("date_nanos", "2300-01-01"), ("keyword", {"a": 1}), ("geo_point", "91,0"), ("geo_point", [1])],
+        ("geo_point", [0, 10**400]),
     ],
 )
 def test_a_value_that_does_not_fit_names_its_field(type, value):
     with pytest.raises(ja.JitaggError, match=r"field \[x\]"):
         mapped([value], type=type).load()
+
+
+def test_a_scaled_float_may_not_overflow():
+    with pytest.raises(ja.JitaggError, match="out of range"):
+        mapped([1e308], type="scaled_float", scaling_factor=10).load()
 
 
 def test_date_nanos_keep_their_nanoseconds():
@@ -135,6 +141,7 @@ def test_what_is_unsupported_fails_only_its_own_requests(mappings):
         ({"properties": {"x": {"type": "date", "fromat": "yyyy"}}}, r"properties.x.*did you mean \[format\]"),
         ({"properties": {"x": {"type": "scaled_float"}}}, r"needs \[scaling_factor\]"),
         ({"properties": {"x": {"type": "alias", "path": "y"}}}, "must point to a mapped field"),
+        ({"properties": {"x": {"type": "keyword", "ignore_above": "\ud800"}}}, "surrogates"),
         ({"a": {"mappings": {}}, "b": {"mappings": {}}}, "2 indices"),
     ],
 )

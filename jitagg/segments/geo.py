@@ -26,7 +26,7 @@ def parse_point(point: Json) -> complex:
     """`{"lat", "lon"}`, `"lat,lon"`, `[lon, lat]`, WKT, GeoJSON, or a geohash (its south-west corner)."""
     try:
         latitude, longitude = map(float, _coordinates(point))
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
         raise JitaggError(f"[{point}] is not a geo point") from None
     if not (abs(latitude) <= 90 and abs(longitude) <= 180):
         raise JitaggError(f"[{point}] is not a geo point: latitude must lie within ±90, and longitude within ±180")

@@ -69,11 +69,11 @@ def parse_literal(
 
 def as_stored(numbers: Array, type: FieldType) -> Array:
     """Doubles, rounded as a `float`, `half_float` or `scaled_float` field keeps them."""
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         if type.mapping in _NARROW:
             return numbers.astype(np.float32).astype(_NARROW[type.mapping]).astype(np.float64)
         numbers = numbers.astype(np.float64, copy=False)
-        if type.scaling_factor:
+        if type.mapping == "scaled_float" and type.scaling_factor:
             return np.floor(numbers * type.scaling_factor + 0.5) * (1 / type.scaling_factor)  # the cluster's last bit
     return numbers
 

@@ -181,7 +181,7 @@ class Mappings:
             lacking = f"the type [{type}]{suggestion(type, _TYPES)}"
         try:
             described = validate(options, Property, place)
-        except ParsingError as error:
+        except (ParsingError, UnicodeError) as error:
             raise MappingError(str(error)) from None
         if name is not None:
             self._describe(name, described, lacking, place)

@@ -16,6 +16,7 @@ from jitagg.kernels.jit import Array
 from jitagg.segments.addresses import parse_address
 from jitagg.segments.dates.formats import date_format
 from jitagg.segments.encoding import has_many_terms
+from jitagg.segments.literals import as_stored
 from jitagg.segments.sources.cells import Cells, object_array
 from jitagg.segments.sources.inference import NOT_A_TIME, Typed, families, infer, strings_of, ticks_of
 from jitagg.segments.types import CODED, DOUBLE, KEYWORD, LONG, FieldType
@@ -30,7 +31,6 @@ _INTEGERS: dict[str, Any] = {
     "": np.int64,
     "unsigned_long": np.uint64,
 }
-_FLOATS = {"half_float": np.float16, "float": np.float32}
 
 
 def coerce(cells: Cells, type: FieldType, *, lenient: bool = False) -> Typed:
@@ -186,16 +186,10 @@ def _as_integers(typed: Typed, type: FieldType) -> Typed:
 
 def _as_floats(typed: Typed, type: FieldType) -> Typed:
     values = typed.values if typed.valid is None else np.where(typed.valid, typed.values, np.nan)
-    if type.mapping in _FLOATS:
-        with np.errstate(over="ignore"):
-            narrow = values.astype(np.float32, copy=False).astype(_FLOATS[type.mapping], copy=False)
-        for value in values[np.isinf(narrow) & np.isfinite(values)]:
-            raise MappingError(f"[{value}] is out of range for [{type.mapping}]")
-        return Typed(type, narrow)
-    values = values.astype(np.float64, copy=False)
-    if type.mapping == "scaled_float" and type.scaling_factor:
-        values = np.floor(values * type.scaling_factor + 0.5) * (1 / type.scaling_factor)
-    return Typed(type, values)
+    stored = as_stored(values, type)
+    for value in values[~np.isfinite(stored) & np.isfinite(values)] if type.mapping else ():
+        raise MappingError(f"[{value}] is out of range for [{type.mapping}]")
+    return Typed(type, stored)
 
 
 def _flags(typed: Typed, type: FieldType) -> Typed:
