@@ -37,12 +37,15 @@ def remove_intended(bucket, aggs):
             continue
         if answer.get("meta") == {}:
             del answer["meta"]
-        answer.get("fields", []).sort(key=lambda field: field["name"])  # of matrix_stats
+        if type_of(node) == "matrix_stats":
+            answer["fields"] = sorted(answer.get("fields", []), key=lambda field: field["name"])
         buckets = answer.get("buckets", [answer])
         listed = list(buckets.values()) if isinstance(buckets, dict) else buckets
         if type_of(node) == "ip_range" and not any(each["doc_count"] for each in listed):
             buckets.clear()
         if type_of(node) == "significant_terms":
             buckets.sort(key=lambda each: (-round(each["score"], 9), each["key"]))
+            if not answer.get("doc_count"):
+                answer.pop("bg_count", None)
         for each in listed:
             remove_intended(each, node.get("aggs", {}))

@@ -32,9 +32,7 @@ def simple(scope):
 
 
 def count(scope):
-    name = scope.dice.pick("value_count", "cardinality")
-    field = scope.field(*TERMS, where=lambda field: name == "value_count" or field.span == 0 or scope.is_small)
-    return name, scope.values(field, formatted=False)
+    return scope.dice.pick("value_count", "cardinality"), scope.values(scope.field(*TERMS), formatted=False)
 
 
 def extended_stats(scope):

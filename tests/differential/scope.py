@@ -24,7 +24,7 @@ class Scope:
     dice: Dice
     shards: int
     has_nested: bool
-    is_small: bool  # too few documents for a sketch to estimate
+    is_small: bool
     path: str = ""
     above: tuple[str, ...] = ()  # the types of the enclosing aggregations
 
@@ -50,6 +50,8 @@ class Scope:
     def field(self, *kinds, where=lambda field: True):
         """A field of one of the kinds. It is now and then unmapped, or out of sight at this path."""
         fitting = [field for field in FIELDS if field.kind in kinds and where(field)]
+        if not self.is_small and len(kinds) > 2:  # too many instants to count exactly, or to give a bucket each
+            fitting = [field for field in fitting if not field.span]
         visible = [field for field in fitting if field.path == self.path]
         if not visible or self.dice.chance(0.02):
             return self.dice.choice(fitting)

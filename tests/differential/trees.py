@@ -55,7 +55,7 @@ def _bucket(scope, depth, names):
     dice = scope.dice
     kind, options, below = random_bucket(scope)
     mixes_up_children = kind in ("rare_terms", "adjacency_matrix") and not scope.has_one_owner
-    aggs = {} if mixes_up_children else _children(below, depth - 1, names)
+    aggs = {} if mixes_up_children else _children(below, 0 if "max_doc_count" in options else depth - 1, names)
     if kind in ORDERED and dice.chance(0.4):
         paths = ["_key", "_count", *_paths(aggs) * 2]
         criteria = dice.several(lambda: {dice.choice(paths): dice.pick("asc", "desc")}, 1, 2)
