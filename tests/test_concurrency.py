@@ -150,3 +150,20 @@ def test_a_new_request_on_used_kernels_compiles_nothing():
         print(len(recorder.buffer))
     """
     assert result_of(start(code)) == 0
+
+
+@pytest.mark.slow
+def test_after_warm_up_a_usual_request_compiles_nothing():
+    code = """
+        from numba.core import event
+        jitagg.warm_up(progress=False)
+        rng = np.random.default_rng(1)
+        frame = pd.DataFrame({"k": rng.choice(list("abc"), 9000), "n": rng.integers(0, 99, 9000), "v": 1.5})
+        frame["at"] = pd.to_datetime(rng.integers(0, 10**8, 9000), unit="s")
+        with event.install_recorder("numba:compile") as recorder:
+            for target in (frame.jitagg, jitagg.Index(frame)):
+                metrics = {"m": jitagg.avg("v"), "top": jitagg.max("n"), "p": jitagg.percentiles("v")}
+                target.agg("k", jitagg.date_histogram("at", "month"), where={"range": {"n": {"gt": 5}}}, **metrics)
+        print(len(recorder.buffer))
+    """
+    assert result_of(start(code)) == 0

@@ -1,5 +1,7 @@
 """How the tree runs a request, as its profile and its guards show."""
 
+import collections
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,3 +153,31 @@ def test_many_distinct_numbers_equal_pandas(name, sub):
         got = target.search(request, max_buckets=None, threads=2).to_frame()
         assert (got.k.tolist(), got.doc_count.tolist()) == (want.index.tolist(), want["size"].tolist())
         assert sub is None or got.m.tolist() == want["sum"].tolist()
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.99])
+@pytest.mark.parametrize("rows", [63, 1000, 70_001])
+def test_sparse_and_dense_selections_read_every_width_of_column(rows, share):
+    rng = np.random.default_rng(rows)
+    frame = pd.DataFrame({f"v{bits}": rng.integers(0, 2 ** (bits - 1), rows) for bits in (16, 32, 40)})
+    frame = frame.assign(key=rng.choice(list("abc"), rows), chosen=rng.random(rows) < share)
+    sums = {name: jitagg.sum(name) for name in ("v16", "v32", "v40")}
+    found = jitagg.Index(frame).agg("key", where={"term": {"chosen": True}}, **sums).set_index("key")
+    assert found[list(sums)].to_dict() == frame[frame.chosen].groupby("key")[list(sums)].sum().to_dict()
+
+
+@pytest.mark.parametrize("distinct", [50, 40_000])
+def test_strings_that_differ_in_one_byte_or_in_length_stay_apart(distinct):
+    rng = np.random.default_rng(distinct)
+    lengths = rng.choice([*range(1, 42), 254, 255, 256, 511], distinct)
+    words = ["a" * (at := n % size) + chr(n % 120) + "a" * (size - at - 1) for n, size in enumerate(lengths)]
+    words += ["a" * size for size in range(600)] + [f"{n}/and/a/long/tail" for n in range(distinct)]
+    frame = pd.DataFrame({"word": np.array(words, object)[rng.integers(0, len(words), ROWS)]})
+    found = frame.jitagg.agg("word", options={"threads": 2})
+    assert dict(zip(found.word, found.doc_count, strict=True)) == collections.Counter(frame.word)
+
+
+def test_an_index_reports_the_bytes_that_it_has_encoded(log):
+    index = jitagg.Index(log)
+    assert index.nbytes == 0
+    assert ROWS <= index.load("few").nbytes < 1.01 * ROWS

@@ -8,6 +8,19 @@ import numpy as np
 
 from jitagg.kernels.jit import Array, helper, kernel, u64
 
+_CHUNK = 128  # rows that one vectorized look can rule out
+_LAST = np.iinfo(np.int64).max
+
+
+@helper
+def _survey(counts: Array, floor: int, scores: Array, flip: int) -> tuple[Any, Any]:
+    """The sum of the counts that reach `floor`, and the best score."""
+    total, best = np.int64(0), np.int64(_LAST)
+    for i in range(len(counts)):
+        total += np.int64(counts[i]) if np.int64(counts[i]) >= floor else 0
+        best = min(best, np.int64(scores[i]) ^ flip)
+    return total, best
+
 
 @helper
 def _worse(a: Any, b: Any, scores: Array, flip: int, ties: Array) -> Any:
@@ -35,26 +48,30 @@ def keep_best(
     """Keep the rows with the least `scores ^ flip`, then the least `ties` or position, among counts of `floor` or more.
 
     Rows belong to `owners`, or if that is empty, `width` at a time to each owner in turn. An owner's rows go to
-    `heaps[bases[owner] : bases[owner + 1]]`, in no order; `seen` and `totals` get its eligible rows and their counts.
+    `heaps[bases[owner] : bases[owner + 1]]`, in no order; `totals` gets the counts of its eligible rows.
     """
+    tie_loses = 0 if len(ties) else 1  # to an earlier row
     for group in range(len(counts) // width):
         owner = np.int64(owners[group]) if len(owners) else group
-        base, room, held, total = bases[owner], bases[owner + 1] - bases[owner], seen[owner], np.int64(0)
-        worst = np.int64(scores[heaps[base]]) ^ flip if held > room else np.iinfo(np.int64).max
-        for row in range(group * width, (group + 1) * width):
-            count = np.int64(counts[u64(row)])
-            total += count if count >= floor else 0
-            if np.int64(scores[u64(row)]) ^ flip > worst or count < floor:
+        base, room, held = bases[owner], bases[owner + 1] - bases[owner], seen[owner]
+        worst = (np.int64(scores[heaps[base]]) ^ flip) if held > room else _LAST
+        for first in range(group * width, (group + 1) * width, _CHUNK):
+            stop = min(first + _CHUNK, (group + 1) * width)
+            total, best = _survey(counts[first:stop], floor, scores[first:stop], flip)
+            totals[owner] += total
+            if best > worst or (best == worst and held > room and tie_loses):
                 continue
-            if held < room:
-                heaps[base + held] = row
-            else:
-                for at in range(room // 2 - 1 if held == room else -1, -1, -1):  # only an overflow needs a heap
-                    _sink(heaps, base, room, at, scores, flip, ties)
-                if _worse(heaps[base], row, scores, flip, ties):
-                    heaps[base] = row
-                    _sink(heaps, base, room, 0, scores, flip, ties)
-                worst = np.int64(scores[heaps[base]]) ^ flip
-            held += 1
+            for row in range(first, stop):
+                if np.int64(scores[u64(row)]) ^ flip > worst or np.int64(counts[u64(row)]) < floor:
+                    continue
+                if held < room:
+                    heaps[base + held] = row
+                else:
+                    for at in range(room // 2 - 1 if held == room else -1, -1, -1):  # only an overflow needs a heap
+                        _sink(heaps, base, room, at, scores, flip, ties)
+                    if _worse(heaps[base], row, scores, flip, ties):
+                        heaps[base] = row
+                        _sink(heaps, base, room, 0, scores, flip, ties)
+                    worst = np.int64(scores[heaps[base]]) ^ flip
+                held += 1
         seen[owner] = held
-        totals[owner] += total

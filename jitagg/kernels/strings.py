@@ -155,7 +155,7 @@ def number_strings(
         else:
             missed = _known(offsets, data, picks, False, at, size, out, scratch, slots, shift, term_data)
         for miss in range(missed):
-            i = np.int64(scratch[2, miss])
+            i = int(np.int64(scratch[2, miss]))
             row, start, length = _place(offsets, picks, len(picks) > 0, at + i)
             mark = scratch[0, i]
             slot = _home(mark, shift)

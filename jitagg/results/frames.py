@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,7 +41,15 @@ def with_hits(frame: pd.DataFrame, root: Answer, path: str | None, depth: int | 
 
 
 def build_frame(arrays: dict[Any, Any], size: int) -> pd.DataFrame:
-    return pd.DataFrame(arrays, index=pd.RangeIndex(size), copy=False)
+    frame = pd.DataFrame(dict(enumerate(arrays.values())), index=pd.RangeIndex(size), copy=False)
+    frame.columns = _labels(*arrays).copy()
+    return frame
+
+
+@functools.lru_cache(256, typed=True)
+def _labels(*names: Any) -> pd.Index:
+    """Making an index of strings takes a tenth of a small search's time."""
+    return pd.Index(names, dtype=None if names else object)
 
 
 def tidy_columns(root: Answer, path: str | None, depth: int | None) -> tuple[dict[str, Values], int]:

@@ -6,7 +6,6 @@ A bucket's state depends only on its set of values: their hashes if there are at
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -130,11 +129,12 @@ def estimates_of_bits(words: Array, terms: Terms, p: int, search: Search) -> tup
     large = (counts > _most_hashes(p)).nonzero()[0]
     work = int(counts[large].sum())
 
-    def estimate(rows: Any) -> None:
+    def estimate(rows: Array) -> None:
         counts[rows] = estimates(sketches_of_bits(words[rows], terms, p, Memory(search.breaker)), p)[0]
 
     if work:
-        search.workers.map(estimate, search.workers.share(large[counts[large].argsort()], work), work)
+        hands, large = min(search.workers.threads_for(work), len(large)), large[counts[large].argsort()]
+        search.workers.map(estimate, [large[first::hands] for first in range(hands)], work)
     return counts, work > 0
 
 

@@ -211,6 +211,8 @@ class MultiBucket(Bucket):
 
     def placed(self, rows: Rows, places: Array, owners: Array, keys: list[Values], search: Search) -> Rows:
         """A table with the given owners and keys, in which `rows` fill `places`, and the other buckets are empty."""
+        if len(places) == len(owners) and (places == np.arange(len(places))).all():
+            return Rows(owners, keys, rows.state)
         return Rows(owners, keys, self.merge_contents([rows.state], [places], len(owners), search.breaker))
 
     def with_every_key(self, state: State, labels: Values, search: Search) -> Rows:

@@ -38,7 +38,7 @@ class Terms(TopTerms):
 
     def keyers(self, binding: Binding) -> list[Keyer]:
         options = self.options
-        hint = "global_ordinals" if options.min_doc_count == 0 else options.execution_hint
+        hint: Hint | None = "global_ordinals" if options.min_doc_count == 0 else options.execution_hint
         source, mapped = term_source(options, binding, hint)
         return [term_keyer(source, binding, term_filter(options, source.type, binding.search.now), mapped=mapped)]
 
