@@ -10,8 +10,9 @@ import argparse
 import collections
 import json
 import sys
+import warnings
 
-from opensearchpy import OpenSearch
+from opensearchpy import OpenSearch, OpenSearchWarning
 
 import jitagg
 from tests.conformance.corpus import differences
@@ -64,6 +65,7 @@ def main():
     parser.add_argument("--documents", type=int, default=300, help="the most in a dataset")
     arguments = parser.parse_args()
     is_small = arguments.documents <= 300
+    warnings.simplefilter("ignore", OpenSearchWarning)  # of deprecated aggregations
     client = OpenSearch(arguments.url, timeout=300)
 
     targets = []

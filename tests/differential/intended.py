@@ -38,7 +38,7 @@ def remove_intended(bucket, aggs):
         if answer.get("meta") == {}:
             del answer["meta"]
         if type_of(node) == "matrix_stats":
-            answer["fields"] = sorted(answer.get("fields", []), key=lambda field: field["name"])
+            answer["fields"] = sorted(answer["fields"] if answer["doc_count"] else [], key=lambda field: field["name"])
         buckets = answer.get("buckets", [answer])
         listed = list(buckets.values()) if isinstance(buckets, dict) else buckets
         if type_of(node) == "ip_range" and not any(each["doc_count"] for each in listed):
