@@ -35,10 +35,6 @@ class Field:
         return self.multi and self.kind not in ("keyword", "ip")
 
     @property
-    def is_scriptable(self):
-        return self.type != "unsigned_long" and self.name not in UNMAPPED
-
-    @property
     def kind(self):
         if self.type in ("long", "integer", "short", "byte", "unsigned_long"):
             return "whole"

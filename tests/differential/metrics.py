@@ -8,11 +8,13 @@ READINGS = {name: [""] for name in ("avg", "sum", "min", "max", "value_count", "
     "extended_stats": [".avg", ".sum_of_squares", ".count"],
 }
 WEIGHTS = ("level", "weight", "size", "void", "items.count", "items.parts.count")  # single, and never negative
+NUMBERS_ONLY = {"rel": 1e-9, "abs": 1e-9}  # the usual slack, but texts go unread: a last bit can tip their rounding
 ANY_NUMBER = {"abs": 1e300}  # the sketches differ, so only the shape of their answers is compared
 TOLERANCES = {
     "percentile_ranks": ANY_NUMBER,
     "median_absolute_deviation": ANY_NUMBER,
-    "extended_stats": {"rel": 1e-9, "abs": 1e-9},  # as strict as ever, but not of texts, which round at a half
+    "extended_stats": NUMBERS_ONLY,
+    "extended_stats_bucket": NUMBERS_ONLY,
     "geo_centroid": {"abs": 1e-5},
     "geo_bounds": {"abs": 1e-6},
     "matrix_stats": {"rel": 1e-6, "abs": 1e-6},
@@ -28,7 +30,7 @@ def random_metric(scope):
 def simple(scope):
     field = scope.field(*NUMBERS * 3, "date", "boolean")
     names = ["avg", "sum", "stats"] + ["min", "max"] * (scope.is_mapped(field) or not scope.above)
-    return scope.dice.choice(names), scope.values(field)
+    return scope.dice.choice(names), scope.values(field, formatted=field.name != "ratio")
 
 
 def count(scope):

@@ -80,7 +80,7 @@ def geo(scope, depth):
 
 
 def script(scope, depth):
-    values = f"doc['{scope.field('whole', where=lambda field: field.is_scriptable).name}']"
+    values = f"doc['{scope.field('whole', where=scope.is_scriptable).name}']"
     return {"script": {"script": f"{values}.size() > 0 && {values}.value % 3 != 1"}}
 
 

@@ -61,6 +61,9 @@ class Scope:
     def is_mapped(self, field):
         return field.name not in UNMAPPED and (self.has_nested or not field.path)
 
+    def is_scriptable(self, field):
+        return self.is_mapped(field) and field.type != "unsigned_long"
+
     def is_in_sight(self, field):
         return self.is_mapped(field) and field.path == self.path
 
@@ -83,13 +86,13 @@ class Scope:
     def values(self, field, *, formatted=True):
         """The options by which an aggregation reads the field."""
         dice = self.dice
-        if field.kind in ("whole", "fraction") and field.is_scriptable and dice.chance(0.1):
+        if field.kind in ("whole", "fraction") and self.is_scriptable(field) and dice.chance(0.1):
             return dice.pick(
                 {"field": field.name, "script": dice.pick("_value * 2", "Math.abs(_value)", "Math.floor(_value / 4)")},
                 {"script": f"doc['{field.name}'].size() == 0 ? -99 : doc['{field.name}'].value + 1"},
                 {"script": {"source": f"doc['{field.name}'].size() * params.k", "params": {"k": 1.5}}},
             )
-        if field.kind == "keyword" and field.is_scriptable and dice.chance(0.1):
+        if field.kind == "keyword" and self.is_scriptable(field) and dice.chance(0.1):
             return dice.pick(
                 {"field": field.name, "script": dice.pick("_value.toUpperCase()", "'<' + _value.length()")},
                 {"script": f"doc['{field.name}']"},

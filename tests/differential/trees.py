@@ -18,9 +18,9 @@ NUMBER_PIPELINES = ("avg_bucket", "sum_bucket", "max_bucket", "cumulative_sum", 
 def random_case(scope):
     dice = scope.dice
     aggs = _children(scope, dice.pick(1, 2, 2, 3), map("a{}".format, itertools.count()))
-    request = {"size": 0, "aggs": aggs} | dice.options(0.4, query=random_query(scope))
-    request |= dice.options(0.05, post_filter=random_query(scope))
     sums_backgrounds = scope.shards > 1 and "significant_terms" in dict(_types(aggs)).values()
+    request = {"size": 0, "aggs": aggs} | dice.options(0.4 * (not sums_backgrounds), query=random_query(scope))
+    request |= dice.options(0.05, post_filter=random_query(scope))
     tolerance = {name: TOLERANCES[kind] for name, kind in _types(aggs) if kind in TOLERANCES}
     return {
         "request": request,
