@@ -25,22 +25,18 @@ class Pair:
 
 class StarTree(Pair):
     params = ["scan", "tree", "tree of a tenth", "build"]
-    tree = {
-        "dimensions": ["service", "status", {"field": "ts", "calendar_interval": "hour"}],
-        "metrics": ["latency", "bytes"],
-    }
+    hours = [{"field": "ts", "calendar_interval": "hour"}] if ROWS >= 10_000_000 else []  # fewer rows cannot fill them
+    tree = {"dimensions": ["service", "status", *hours], "metrics": ["latency", "bytes"]}
     request = {"query": {"term": {"status": 200}}, "aggs": {"service": agg("terms", "service", MEAN)}}
 
     def ways(self):
-        rows = max(ROWS, 10_000_000 * (ROWS > 1_000_000))
-        tree = self.tree if rows >= 10_000_000 else self.tree | {"dimensions": ["service", "status"]}
-        plain, tenth = jitagg.Index(log(rows)), jitagg.Index(log(rows // 10), star_tree=tree)
-        planted = jitagg.Index(log(rows), star_tree=tree)
+        plain, planted = jitagg.Index(log(ROWS)), jitagg.Index(log(ROWS), star_tree=self.tree)
+        tenth = jitagg.Index(log(ROWS // 10), star_tree=self.tree)
         return {
             "scan": lambda: plain.search(self.request),
             "tree": lambda: planted.search(self.request),
             "tree of a tenth": lambda: tenth.search(self.request),
-            "build": lambda: jitagg.Index(log(rows), star_tree=tree).search(self.request),
+            "build": lambda: jitagg.Index(log(ROWS), star_tree=self.tree).search(self.request),
         }
 
     def time_call(self, way):
