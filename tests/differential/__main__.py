@@ -62,7 +62,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--requests", type=int, default=2000)
     parser.add_argument("--first", type=int, default=0, help="the number of the first request")
-    parser.add_argument("--documents", type=int, default=300, help="the most in a dataset")
+    parser.add_argument(
+        "--documents", type=int, default=300, help="the most in a dataset; 70,000 can exhaust the server"
+    )
     arguments = parser.parse_args()
     is_small = arguments.documents <= 300
     warnings.simplefilter("ignore", OpenSearchWarning)  # of deprecated aggregations

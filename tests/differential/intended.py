@@ -43,6 +43,8 @@ def remove_intended(bucket, aggs):
         listed = list(buckets.values()) if isinstance(buckets, dict) else buckets
         if type_of(node) == "ip_range" and not any(each["doc_count"] for each in listed):
             buckets.clear()
+        if type_of(node).endswith("terms") and bucket.get("doc_count") == 0:
+            buckets.clear()
         if type_of(node) == "significant_terms":
             buckets.sort(key=lambda each: (-round(each["score"], 9), each["key"]))
             if not answer.get("doc_count"):
