@@ -54,7 +54,7 @@ def test_recorded_response_gives_our_frame(case):
     request, mappings = case["request"], mappings_of(case["dataset"])
     response = index_of(case["dataset"]).search(request, **AS_A_CLUSTER | case.get("options", {}))
     recorded = response.to_dict() if "tolerance" in case else case["expect"]  # estimates differ from the cluster's
-    is_mapped = not re.search("unmapped|nope|without-nested", str(case))  # else there is no type to agree on
+    is_mapped = not re.search("unmapped|nope|ghost|without-nested", str(case))  # else there is no type to agree on
     rules = {"rtol": 1e-9, "atol": 1e-9, "check_like": "top_hits" in str(request)}  # a cluster shuffles a hit's members
     for path, ours in frames_of(response, request):
         theirs = ja.to_frame(recorded, request, path, mappings=mappings)

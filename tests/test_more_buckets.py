@@ -148,7 +148,7 @@ def test_ip_range(frame, layout):
 
 
 @each_layout
-@pytest.mark.parametrize("zone", ["UTC", "-03:30", "Europe/Oslo"])
+@pytest.mark.parametrize("zone", ["UTC", "-03:30", "Europe/Berlin"])
 @pytest.mark.parametrize(
     "part", ["minute", "hour", "weekday", "day", "day_of_year", "week", "month", "quarter", "year"]
 )

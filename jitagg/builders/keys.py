@@ -49,7 +49,7 @@ def _numbers(array: Any, dtype: Any) -> Any:
 
 def _times(array: Any, dtype: Any) -> Any:
     with contextlib.suppress(TypeError, ValueError, OverflowError):
-        cast = pd.array(array, dtype)
+        cast = pd.array(array).astype(dtype) if isinstance(dtype, pd.DatetimeTZDtype) else pd.array(array, dtype)
         if pd.array(array).equals(pd.array(cast.astype(array.dtype))):
             return cast
     return array

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from jitagg.kernels.jit import Array
 from jitagg.segments.dates.zones import zone_named
@@ -47,8 +48,9 @@ def _times(values: Values) -> Any:
     present = values.valid
     if ticks.dtype.kind in "fO":
         doubles = ticks.astype(np.float64)
-        if (np.abs(doubles) >= 2.0**63).any():  # a sum that no time can hold
-            return values.doubles()
+        if (np.abs(doubles) >= 2.0**63).any():  # a sum that the unit cannot hold
+            coarser = Values(replace(type, unit="ms", dtype=""), values.doubles())
+            return _times(coarser) if type.ticks_per_ms > 1 else coarser.data
         present = ~np.isnan(doubles)
         ticks = np.where(present, doubles, 0).round()
     ticks = ticks.astype(np.int64)

@@ -33,7 +33,9 @@ def read_keys(node: Any, rows: Objects, mappings: Mappings) -> dict[str, Values]
         return {node.name: strings(given)}
     if node.kind.endswith("date_histogram"):
         return {node.name: numbers(given, dates(options))}
-    type = mapped_type(options, mappings) or type_behind([row.get("key_as_string") for row in rows], options)
+    texts = [row.get("key_as_string") for row in rows]
+    says_more = getattr(options, "format", None) or texts[:1] != [str(key) for key in given[:1]]
+    type = mapped_type(options, mappings) or (type_behind(texts, options) if says_more else None)
     if node.kind == "histogram":
         return {node.name: doubles(given, type) if type is not None and type.is_time else doubles(given)}
     return {node.name: _terms(given, None if node.kind.endswith("_grid") else type, options)}

@@ -62,5 +62,7 @@ def type_behind(texts: Sequence[Json], options: Any) -> FieldType | None:
     text = next((text for text in texts if text is not None), None)
     if text in ("true", "false", True, False):
         return BOOLEAN
+    if not isinstance(text, str) or re.fullmatch(r"-?\d+\.\d+(E-?\d+)?", text):  # as unsigned longs are written
+        return None
     pattern = re.sub("'[^']*'", "", getattr(options, "format", None) or "")
-    return None if text is None or re.search("[#0]", pattern) else dates(options)
+    return None if re.search("[#0]", pattern) else dates(options)

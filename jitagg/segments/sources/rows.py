@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from jitagg.kernels.jit import Array
 from jitagg.segments.sources.cells import Cells, Node, without_views
@@ -44,9 +45,12 @@ def _taken(cells: Cells, rows: Array) -> Any:
             except pa.ArrowNotImplementedError:  # views and run ends
                 pieces += [chunk[row : row + 1] for row in (own - start).tolist()]
     taken = pa.chunked_array(pieces, cells.values.type)
+    taken = without_views(pc.run_end_decode(taken) if pa.types.is_run_end_encoded(taken.type) else taken)
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return pd.arrays.ArrowExtensionArray(taken)
     if cells.dtype is not None:
         return cells.dtype.__from_arrow__(taken)
     try:
-        return without_views(taken).to_pandas()
+        return taken.to_pandas()
     except (pa.ArrowException, TypeError, ValueError):  # such as a dictionary that makes no valid categories
         return pd.arrays.ArrowExtensionArray(taken)
