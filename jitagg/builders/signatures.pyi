@@ -302,7 +302,7 @@ def other_terms(field: Any = None, *, missing: Any = None, script: Any = None, f
     """
 
 def percentile_ranks(field: Any = None, values: Any = None, *, missing: Any = None, script: Any = None, format: str | None = None, value_type: Optional[Literal['string', 'long', 'double', 'float', 'integer', 'short', 'byte', 'number', 'numeric', 'date', 'boolean', 'ip', 'geo_point', 'geopoint', 'unsigned_long']] = None, exact: bool = False, keyed: bool = True, tdigest: Any = None, hdr: Any = None, name: Hashable = None, where: Any = None) -> Spec:
-    """The percent of each bucket's values that lie at or below each of `values`: within 0.2, or `exact`.
+    """The percent of each bucket's values that lie at or below each of `values`. It is always exact.
 
     `name` names its column in the result.
     `where` limits it to the rows of a boolean mask, or of a query in the DSL.

@@ -23,3 +23,10 @@ def heighten(bucket: int, value: Any, greatest: Array, held: Array, start: Any) 
     """Keep the bucket's greatest value."""
     if (value > greatest[bucket]) | (value == start):
         greatest[bucket], held[bucket] = max(greatest[bucket], value), 1
+
+
+@scatter
+def widen(bucket: int, value: Any, least: Array, greatest: Array, held: Array) -> None:
+    """Keep both. They start the wrong way round, so that any first value lies outside them."""
+    if (value < least[bucket]) | (value > greatest[bucket]):
+        least[bucket], greatest[bucket], held[bucket] = min(least[bucket], value), max(greatest[bucket], value), 1

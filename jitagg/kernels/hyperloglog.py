@@ -18,6 +18,7 @@ REGISTERS, START, SLOTS, COUNT = range(4)
 """The columns of `heads`: where the registers end, or 0; where the table starts, its length, and how full it is."""
 TABLES_USED, REGISTERS_USED = range(2)
 BATCH = 128
+_SOON = 16  # rows between a prefetch and its use
 
 
 @kernel
@@ -75,6 +76,10 @@ def _make_room(heads: Array, bucket: Any, tables: Array, registers: Array, used:
 def add_hashes(ords: Array, hashes: Array, heads: Array, tables: Array, registers: Array, used: Array, p: int) -> int:
     """Add each hash to its bucket. Return how many were done: it stops when an arena is full."""
     for i in range(len(hashes)):
+        ahead = u64(min(i + _SOON, len(hashes) - 1))
+        bucket, hashed = ords[ahead], hashes[ahead]
+        prefetch(registers, _register(max(heads[bucket, REGISTERS], 1 << p), p, hashed)[0])
+        prefetch(tables, u64(heads[bucket, START]) + (hashed & u64(max(heads[bucket, SLOTS] - 1, 0))))
         bucket, hashed = ords[i], hashes[i]
         while bucket and hashed:
             if heads[bucket, REGISTERS]:

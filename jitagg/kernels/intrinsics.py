@@ -77,6 +77,19 @@ def copy_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, shift
 
 
 @intrinsic
+def count_up(typing: Any, target: Any, at: Any, first: Any, step: Any) -> Any:
+    """`target[at : at + 8] = first + step * arange(8)` in one store, for an array of `uint32`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind, scalars = ir.VectorType(_INT32, 8), zip(arguments[2:], (first, step), strict=True)
+        firsts, steps = (_vector(builder, [context.cast(builder, *scalar, types.uint32)] * 8) for scalar in scalars)
+        numbers = builder.add(firsts, builder.mul(steps, kind(list(range(8)))))
+        builder.store(numbers, _address(context, builder, signature, arguments, kind, 8), align=1)
+
+    return types.void(target, at, first, step), generate
+
+
+@intrinsic
 def shuffle_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, order: Any, first: Any) -> Any:
     """`target[at : at + 8] = source[start : start + 8][order[first : first + 8]]` for integers; `order` is `uint32`."""
 

@@ -140,56 +140,64 @@ def _bisect(values: Array, low: int, high: int, value: float, inclusive: bool) -
     return low
 
 
+@helper
+def _select(values: Array, stops: Array, weights: Array, windows: Array, rank: int) -> tuple[float, float]:
+    """Quickselect on some runs at once: the values at `rank` and just after it.
+
+    A row of `windows` holds the part of a run that is still in play, and then the part of that which equals the pivot.
+    """
+    turn = u64(0)
+    while True:
+        left = weight = 0
+        for run in range(len(windows)):
+            left += windows[run, 1] - windows[run, 0]
+            weight += (windows[run, 1] - windows[run, 0]) * weights[run]
+        if not left:
+            return np.nan, np.nan
+        turn, rank = turn + u64(1), min(rank, weight - 1)
+        place, home = int(np.int64((mixed(turn) >> u64(16)) % u64(left))), 0
+        while place >= windows[home, 1] - windows[home, 0]:
+            place, home = place - (windows[home, 1] - windows[home, 0]), home + 1
+        if turn % u64(
+            3
+        ):  # runs are usually alike, so aim at the rank; every third turn guards against those that are not
+            place = int((windows[home, 1] - windows[home, 0]) * ((rank + 0.5) / weight))
+        place = min(place + windows[home, 0], windows[home, 1] - 1)
+        pivot, below, through = values[place], 0, 0
+        for run in range(len(windows)):
+            low, high = windows[run, 0], windows[run, 1]
+            windows[run, 2] = first = _bisect(values, low, place if run == home else high, pivot, False)
+            stop = place + 1 if run == home else first
+            windows[run, 3] = (
+                _bisect(values, stop, high, pivot, True) if stop < high and values[stop] == pivot else stop
+            )
+            below += (first - low) * weights[run]
+            through += (windows[run, 3] - low) * weights[run]
+        if below <= rank < through:
+            following = pivot if rank + 1 < through else np.inf
+            for run in range(len(windows)):
+                following = min(following, values[windows[run, 3]]) if windows[run, 3] < stops[run] else following
+            return pivot, following
+        for run in range(len(windows)):
+            if rank < below:
+                windows[run, 1] = windows[run, 2]
+            else:
+                windows[run, 0] = windows[run, 3]
+        rank -= through if rank >= through else 0
+
+
 @kernel
 def select_ranks(
     values: Array, starts: Array, stops: Array, weights: Array, firsts: Array, ranks: Array, windows: Array, out: Array
 ) -> None:
-    """The value at each of an owner's `ranks`, from 0, among its sorted runs `firsts[owner]` up to `firsts[owner + 1]`.
+    """The values at and after each of an owner's `ranks`, from 0, among its runs `firsts[owner] : firsts[owner + 1]`.
 
-    It is quickselect on all the runs at once. `windows` is scratch: four numbers for each run.
+    `windows` is scratch: four numbers for each run.
     """
-    seed = u64(1)
     for owner in range(len(ranks)):
-        first, last = firsts[owner], firsts[owner + 1]
+        runs = slice(firsts[owner], firsts[owner + 1])
         for column in range(ranks.shape[1]):
-            rank, left, pivot = ranks[owner, column], 0, np.nan
-            for run in range(first, last):
+            for run in range(runs.start, runs.stop):
                 windows[run, 0], windows[run, 1] = starts[run], stops[run]
-                left += stops[run] - starts[run]
-            if last == first + 1:
-                pivot, left = values[starts[first] + min(rank // weights[first], left - 1)], 0
-            while left:
-                seed = seed * u64(6364136223846793005) + u64(1442695040888963407)
-                place, home = np.int64((seed >> u64(16)) % u64(left)), first
-                while place >= windows[home, 1] - windows[home, 0]:
-                    place, home = place - (windows[home, 1] - windows[home, 0]), home + 1
-                place += windows[home, 0]
-                pivot, below, through = values[place], 0, 0
-                for run in range(first, last):
-                    low, high = windows[run, 0], windows[run, 1]
-                    windows[run, 2] = _bisect(values, low, place if run == home else high, pivot, False)
-                    windows[run, 3] = _bisect(values, place + 1 if run == home else windows[run, 2], high, pivot, True)
-                    below += (windows[run, 2] - low) * weights[run]
-                    through += (windows[run, 3] - low) * weights[run]
-                if below <= rank < through:
-                    break
-                left = 0
-                for run in range(first, last):
-                    if rank < below:
-                        windows[run, 1] = windows[run, 2]
-                    else:
-                        windows[run, 0] = windows[run, 3]
-                    left += windows[run, 1] - windows[run, 0]
-                rank -= through if rank >= through else 0
-            out[owner, column] = pivot
-
-
-@kernel
-def weigh_up_to(
-    values: Array, starts: Array, stops: Array, weights: Array, owners: Array, limits: Array, out: Array
-) -> None:
-    """Add to each owner's row the weight of its runs' values at or below each limit."""
-    for run in range(len(starts)):
-        for column in range(len(limits)):
-            count = _bisect(values, starts[run], stops[run], limits[column], True) - starts[run]
-            out[owners[run], column] += count * weights[run]
+            found = _select(values, stops[runs], weights[runs], windows[runs], ranks[owner, column])
+            out[0, owner, column], out[1, owner, column] = found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitagg.kernels.intrinsics import copy_eight, count_ones, shuffle_eight, word_at
+from jitagg.kernels.intrinsics import copy_eight, count_ones, count_up, shuffle_eight, word_at
 from jitagg.kernels.jit import Array, kernel, u64
 
 SET_BITS = np.argsort(np.arange(256)[:, None] >> np.arange(8) & 1 == 0, kind="stable").astype(np.uint32).ravel()
@@ -61,11 +61,15 @@ def gather(source: Array, positions: Array, out: Array) -> None:
 
 @kernel
 def spans(offsets: Array, picks: Array, first: int, last: int, items: Array, entries: Array) -> None:
-    """List the items that `offsets` gives each of `picks[first:last]`, beside the entry of `picks` that has it."""
+    """List the items that `offsets` gives each of `picks[first:last]`, beside the entry of `picks` that has it.
+
+    Both lists have eight spare entries, so short spans need no loop.
+    """
     base, filled = offsets[0], 0
     for entry in range(first, last):
-        doc = u64(picks[entry])
-        for item in range(offsets[doc], offsets[doc + u64(1)]):
-            items[filled] = item - base
-            entries[filled] = entry
-            filled += 1
+        doc = u64(picks[u64(entry)])
+        start, length = offsets[doc] - base, offsets[doc + u64(1)] - offsets[doc]
+        for done in range(0, max(length, 1), 8):
+            count_up(items, filled + done, start + done, 1)
+            count_up(entries, filled + done, entry, 0)
+        filled += length

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jitagg.kernels.chunks import CHUNK, hash_chunk, same_chunk
 from jitagg.kernels.intrinsics import folded_product, prefetch, swap_bytes, word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
 
@@ -15,7 +16,7 @@ _LONG = 1 << 63
 _LONGEST = 255
 _CODE = (1 << 32) - 1
 _CACHED_BITS = 15  # a table of so many slots stays in the second-level cache
-_ODD = (0x1FB21C651E98DF25, 0x4CD6944C5CC20B6D, 0x56E8FEB86659FD93, 0x7C12C5B19D3259E9)
+_ODD = 0x56E8FEB86659FD93
 
 
 @helper
@@ -35,37 +36,27 @@ def _short_mark(word: Any, length: Any) -> Any:
 
 
 @helper
-def _four_words(data: Array, start: Any, last: Any) -> tuple[Any, Any, Any, Any]:
-    """Words that cover a string of 8 to 32 bytes, whose last word is at `last`, with no branch on its length."""
-    second, third = start + min(u64(8), last), start + min(u64(16), last)
-    return word_at(data, start), word_at(data, second), word_at(data, third), word_at(data, start + last)
-
-
-@helper
 def _mark(data: Array, start: Any, length: Any) -> Any:
     """Never 0. Under eight bytes it is the string itself with its length; from there, a hash with the top bit set.
 
     A hash ends in a byte of the length, up to `_LONGEST`.
     """
-    if length < u64(8):
-        return _short_mark(short_word(data, start, length), length)
-    at, last = u64(24), length - u64(8)
-    a, b, c, d = _four_words(data, start, last)
-    state = folded_product(a ^ u64(_ODD[0]), b ^ u64(_ODD[1]))
-    while at < last:
-        state, at = folded_product(state ^ word_at(data, start + at), u64(_ODD[2])), at + u64(8)
-    state += folded_product(c ^ u64(_ODD[2]), d ^ u64(_ODD[3]))
-    return state << u64(8) | min(length, u64(_LONGEST)) | u64(_LONG)
+    (word, state), at = hash_chunk(data, start, length), u64(CHUNK)
+    while at < length:
+        state = folded_product(state, u64(_ODD)) + hash_chunk(data, start + at, length - at)[1]
+        at += u64(CHUNK)
+    hashed = (state ^ state >> u64(32)) << u64(8) | min(length, u64(_LONGEST)) | u64(_LONG)
+    return hashed if length >= u64(8) else word | (length + u64(1)) << u64(56)
 
 
 @helper
-def _same_bytes(left: Array, left_start: Any, right: Array, right_start: Any, length: Any) -> Any:
-    at, last = u64(24), length - u64(8)
-    one, other = _four_words(left, left_start, last), _four_words(right, right_start, last)
-    difference = one[0] ^ other[0] | one[1] ^ other[1] | one[2] ^ other[2] | one[3] ^ other[3]
-    while at < last and not difference:
-        difference, at = word_at(left, left_start + at) ^ word_at(right, right_start + at), at + u64(8)
-    return difference == 0
+def _same_bytes(left: Array, left_start: Any, right: Array, right_start: Any, length: Any) -> bool:
+    at = u64(0)
+    while same_chunk(left, left_start + at, right, right_start + at, length - at):
+        at += u64(CHUNK)
+        if at >= length:
+            return True
+    return False
 
 
 @helper
@@ -122,10 +113,7 @@ def _known(
     for i in range(size):
         row, start, length = _place(offsets, picks, picked, at + i)
         out[row] = entry = entries[i]
-        if not entry or (
-            length >= u64(8)
-            and (length >= u64(_LONGEST) or not _same_bytes(data, start, term_data, entry >> u64(32), length))
-        ):
+        if not entry or length >= u64(_LONGEST) or not _same_bytes(data, start, term_data, entry >> u64(32), length):
             left[missed] = i
             missed += u64(1)
     return missed

@@ -112,6 +112,20 @@ def add_squares(value: float) -> tuple[float, ...]:
     return value, value * value, 1.0 if present else 0.0, 0.0
 
 
+@adder(2, np.float64)
+def add_pairs(value: complex) -> tuple[float, ...]:
+    """Sums of two numbers, given as the parts of one."""
+    return value.real, value.imag, 0.0, 0.0
+
+
+@kernel
+def weigh(values: Array, weights: Array, out: Array) -> None:
+    """Each value times its weight, and that weight, side by side; zeros where either is NaN."""
+    for i in range(len(values)):
+        product, present = values[i] * weights[i], (values[i] == values[i]) & (weights[i] == weights[i])
+        out[2 * i], out[2 * i + 1] = product if product == product else 0.0, weights[i] if present else 0.0
+
+
 @kernel
 def fold_lanes(lanes: Array, width: int, table: Array) -> None:
     """Add each bucket's `LANES` rows to its row of `table`, and clear them."""

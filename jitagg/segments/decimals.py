@@ -16,6 +16,7 @@ from jitagg.common.errors import JitaggError
 from jitagg.kernels.jit import Array
 
 MAX_PATTERN_LENGTH = 300
+_FEW = 32  # numbers that Python prints sooner than Arrow starts
 _AFFIX = r"((?:'[^']*'|[^'#0,.;])*)"
 _SUBPATTERN = _AFFIX + r"([#0,.]*)(?:E(0+))?" + _AFFIX
 _PATTERN = re.compile(f"{_SUBPATTERN}(?:;{_SUBPATTERN})?")
@@ -38,6 +39,8 @@ def java_double(number: float) -> str:
 def java_doubles(numbers: Array) -> pa.StringArray:
     """`java_double` of each. Arrow agrees on the digits of plain numbers, and leaves only the `.0` to add."""
     numbers = np.asarray(numbers, np.float64)
+    if len(numbers) <= _FEW:
+        return pa.array(map(java_double, numbers.tolist()), pa.string())
     texts = pa.array(numbers).cast(pa.string())
     texts = pc.if_else(numbers == np.trunc(numbers), pc.binary_join_element_wise(texts, ".0", ""), texts)
     sizes = np.abs(numbers)

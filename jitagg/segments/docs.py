@@ -125,8 +125,9 @@ class Docs:
         while first < len(picks) and done < ends[-1]:
             last = max(first + 1, int(ends.searchsorted(done + SEGMENT_SIZE, "right")))
             count = int(ends[last - 1]) - done
-            items, entries = np.empty(count, np.uint32), np.empty(count, np.uint32)
+            items, entries = np.empty(count + 8, np.uint32), np.empty(count + 8, np.uint32)
             spans(offsets, picks, first, last, items, entries)
+            items, entries = items[:count], entries[:count]
             if count:
                 whole = self.picks is None
                 yield Docs(start + done, start + done + count) if whole else Docs(start, stop, items), entries

@@ -31,9 +31,9 @@ Ordinals = Array | Runs
 def spelled_out(ordinals: Ordinals) -> Array:
     if not isinstance(ordinals, Runs):
         return ordinals
-    out = np.empty(ordinals.ends[-1], np.uint32)
+    out = np.empty(ordinals.ends[-1] + 8, np.uint32)
     fill_runs(ordinals.ends, ordinals.ords, out)
-    return out
+    return out[:-8]
 
 
 def looked_up(table: Array, ordinals: Ordinals) -> Ordinals:

@@ -68,11 +68,12 @@ class BucketCollector(Collector):
         count = size
         for level in self._levels:
             count = count * level.width if isinstance(level, DenseOrdinals) else level.count
-        contents, labels = self._contents.partial(count), self._keyers[0].labels
-        rows = Grid(labels, contents) if self._is_grid and labels is not None else self._listed(contents)
+        rows = self._rows(self._contents.partial(count))
         return State(size, tables={BUCKETS: rows}, shared=self._shared, type=self._keyers[0].type)
 
-    def _listed(self, contents: State) -> Rows:
+    def _rows(self, contents: State) -> Rows:
+        if all(isinstance(level, DenseOrdinals) for level in self._levels):
+            return Grid([keyer.labels for keyer in self._keyers if keyer.labels is not None], contents)
         places: Array | slice = slice(contents.size)
         if isinstance(self._levels[-1], DenseOrdinals):
             places = contents.slots[DOC_COUNT].nonzero()[0]

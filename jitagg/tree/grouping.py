@@ -20,7 +20,7 @@ MergeStates = Callable[[Sequence[State], Sequence[Move], int, Breaker], State]
 def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, merge: MergeStates) -> Rows:
     """One table, whose owners have gone where `moves` say, and whose rows' states `merge` has joined."""
     first = tables[0]
-    if all(move is None for move in moves) and all(table.layout is first.layout for table in tables):
+    if all(move is None for move in moves) and all(table.layout == first.layout for table in tables):
         return first.holding(merge([table.state for table in tables], moves, len(first), breaker))
     tables = [
         table.occupied() if isinstance(table, Grid) and DOC_COUNT in table.state.slots else table for table in tables

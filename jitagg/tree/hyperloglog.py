@@ -20,6 +20,7 @@ from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block
 from jitagg.tree.context import Search
+from jitagg.tree.key_bits import BITS, bits_set
 from jitagg.tree.slots import Move
 from jitagg.tree.state import Rows, State
 
@@ -107,10 +108,11 @@ class Sketches:
             done = kernels.add_hashes(ords, hashes, self._heads, self._tables, self._registers, used, p)
 
 
-def sketches_of_bits(words: Array, terms: Terms, p: int, memory: Memory) -> State:
-    """The very state that `Sketches` would have, from a row of bits for each bucket, with one for each code."""
-    counts = np.empty(len(words), np.int64)
-    kernels.count_terms(words, counts)
+def sketches_of_bits(bits: State, p: int, memory: Memory) -> State:
+    """The very state that `Sketches` would have, from that of `KeyBits` on keywords."""
+    words, terms = bits.slots[BITS], bits.shared[BITS].keys[0].terms
+    assert terms is not None
+    counts = bits_set(words)
     is_large = counts > _most_hashes(p)
     counts[is_large], large = 0, is_large.nonzero()[0]
     full, of_terms = memory.full, term_hashes(terms)
@@ -122,15 +124,14 @@ def sketches_of_bits(words: Array, terms: Terms, p: int, memory: Memory) -> Stat
     return _state(counts, hashes, large, registers, p)
 
 
-def estimates_of_bits(words: Array, terms: Terms, p: int, search: Search) -> tuple[Array, bool]:
+def estimates_of_bits(bits: State, p: int, search: Search) -> tuple[Array, bool]:
     """As `estimates` of their sketches. Only the buckets that are past counting exactly need one."""
-    counts = np.empty(len(words), np.int64)
-    kernels.count_terms(words, counts)
+    counts = bits_set(bits.slots[BITS])
     large = (counts > _most_hashes(p)).nonzero()[0]
     work = int(counts[large].sum())
 
     def estimate(rows: Array) -> None:
-        counts[rows] = estimates(sketches_of_bits(words[rows], terms, p, Memory(search.breaker)), p)[0]
+        counts[rows] = estimates(sketches_of_bits(bits.take(rows), p, Memory(search.breaker)), p)[0]
 
     if work:
         hands, large = min(search.workers.threads_for(work), len(large)), large[counts[large].argsort()]

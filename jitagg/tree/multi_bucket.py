@@ -118,7 +118,7 @@ class MultiBucket(Bucket):
 
         Dense ones are several times faster, but every slice must allocate, merge and search all their slots.
         """
-        most = binding.docs_per_slice * (1 if children else 8)
+        most = binding.docs_per_slice * (1 if children else 16)
         most = max(
             _ALWAYS_DENSE, min(most, binding.search.breaker.free // (4 * _BYTES_PER_SLOT[children] * binding.slices))
         )

@@ -75,7 +75,7 @@ class Order:
             scores, *later = self._ranks([first], rows, search)
             flip, rest = 0, self.criteria[0 if later else 1 :]
         if isinstance(rows, Grid):
-            owners, width = _NONE, max(len(rows.labels), 1)
+            owners, width = _NONE, max(rows.width, 1)
             rooms = np.full(owner_count, min(size, width))
             in_place = rest in ([], [Criterion(KEY, False)])
         else:

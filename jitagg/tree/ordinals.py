@@ -11,7 +11,8 @@ from jitagg.kernels.ordinals import dense_ordinals, hash_ordinals
 from jitagg.tree.block import Block, Ordinals, Runs, spelled_out
 
 MOST_BUCKETS = 2**31
-_FEWEST_BITS = 8
+_FEWEST_BITS = 10
+_BATCH = 128
 
 
 class DenseOrdinals:
@@ -63,8 +64,9 @@ class HashedOrdinals:
         return self._owners[rows].astype(np.int64) - 1, self._keys[rows]
 
     def _probe(self, owners: Array, keys: Array, out: Array, adding: bool) -> int:
+        homes = np.empty(_BATCH, np.uint64)  # a replay's table serves several threads
         done, self.count = hash_ordinals(
-            owners, keys, out, self._slots, self._bits, self._owners, self._keys, self.count, adding
+            owners, keys, out, self._slots, self._bits, self._owners, self._keys, self.count, adding, homes
         )
         return done
 

@@ -27,7 +27,6 @@ from jitagg.kernels.quantiles import (
     copy_runs,
     select_ranks,
     thin_buffers,
-    weigh_up_to,
 )  # fmt: skip
 from jitagg.tree.slots import Move
 from jitagg.tree.state import Rows, State
@@ -198,22 +197,16 @@ class SortedRuns:
         """A row for each owner, a column for each share; linear between the two nearest ranks, as in pandas."""
         positions = np.maximum(self.counts - 1, 0)[:, None] * shares
         below = np.floor(positions)
-        ranks = np.concatenate([below, np.ceil(positions)], axis=1).astype(np.int64)
-        firsts, found = self.owners.searchsorted(np.arange(len(ranks) + 1)), np.empty(ranks.shape)
+        ranks, past = below.astype(np.int64), positions - below
+        firsts, found = self.owners.searchsorted(np.arange(len(ranks) + 1)), np.empty((2, *ranks.shape))
         windows = np.empty((len(self.starts), 4), np.int64)
         select_ranks(self.values, self.starts, self.starts + self.lengths, self._weights, firsts, ranks, windows, found)
-        low, high, past = found[:, : len(shares)], found[:, len(shares) :], positions - below
+        low, high = found[0], np.where(past > 0, found[1], found[0])
         with np.errstate(invalid="ignore", over="ignore"):
             gap = high - low
             return np.where(
                 low == high, low, np.where(np.isfinite(gap), low + gap * past, low * (1 - past) + high * past)
             )
-
-    def shares_up_to(self, limits: Array) -> Array:
-        """The part of each owner's values that is at or below each limit."""
-        weights = np.zeros((len(self.counts), len(limits)))
-        weigh_up_to(self.values, self.starts, self.starts + self.lengths, self._weights, self.owners, limits, weights)
-        return weights / np.where(self.counts, self.counts, np.nan)[:, None]
 
     def replace_values(self, values: Array, memory: Memory) -> None:
         """Let other values, in the same places, stand in for these."""

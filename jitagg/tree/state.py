@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -70,8 +71,8 @@ class Rows:
 
     @property
     def layout(self) -> object:
-        """The same object for rows that are known to hold the same owners and keys in the same places."""
-        return self.keys
+        """Equal for rows that are known to hold the same owners and keys in the same places."""
+        return id(self.keys)
 
     def holding(self, state: State) -> Rows:
         return Rows(self.owners, self.keys, state)
@@ -101,36 +102,41 @@ class Rows:
 
 
 class Grid(Rows):
-    """A row for every owner and each of some ascending labels, as dense ordinals leave them, with nothing copied."""
+    """A row for every owner and each combination of some ascending labels, as dense ordinals leave them."""
 
-    def __init__(self, labels: Values, state: State) -> None:
-        self.labels, self.state = labels, state
+    def __init__(self, labels: list[Values], state: State) -> None:
+        self.labels, self.state, self.width = labels, state, math.prod(map(len, labels))
 
     @functools.cached_property
     def owners(self) -> Array:  # type: ignore[override]
-        return np.arange(len(self)) // max(len(self.labels), 1)
+        return np.arange(len(self)) // max(self.width, 1)
 
     @functools.cached_property
     def keys(self) -> list[Values]:  # type: ignore[override]
-        return [self.labels.take(np.arange(len(self)) % max(len(self.labels), 1))]
+        return self.owners_and_keys(np.arange(len(self)))[1]
 
     @property
     def layout(self) -> object:
-        return self.labels
+        return tuple(self.labels)
 
     def holding(self, state: State) -> Rows:
         return Grid(self.labels, state)
 
+    def owners_and_keys(self, rows: Array) -> tuple[Array, list[Values]]:
+        keys: list[Values] = []
+        for labels in reversed(self.labels):
+            rows, places = np.divmod(rows, max(len(labels), 1))
+            keys.insert(0, labels.take(places))
+        return rows, keys
+
     def take(self, rows: Array) -> Rows:
-        owners, places = np.divmod(rows, max(len(self.labels), 1))
-        return Rows(owners, [self.labels.take(places)], self.state.take(rows))
+        return Rows(*self.owners_and_keys(rows), self.state.take(rows))
 
     def of_owners(self, owners: Array, size: int) -> Rows:
-        width = len(self.labels)
-        return Grid(self.labels, self.state.take((owners[:, None] * width + np.arange(width)).ravel()))
+        return self.holding(self.state.take((owners[:, None] * self.width + np.arange(self.width)).ravel()))
 
     def occupied_per_owner(self, size: int) -> Array:
-        return np.count_nonzero(self.state.slots[DOC_COUNT].reshape(size, len(self.labels)), axis=1)
+        return np.count_nonzero(self.state.slots[DOC_COUNT].reshape(size, self.width), axis=1)
 
     @property
     def nbytes(self) -> int:

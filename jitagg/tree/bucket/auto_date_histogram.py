@@ -175,7 +175,7 @@ class AutoDateHistogram(MultiBucket):
     def annotate(self, answer: Answer, state: State, rows: Rows, search: Search) -> None:
         levels, multiples, _, _ = self._intervals(state)
         letters = np.array([unit.letter for unit in self._ladder.units])[levels]
-        names = pa.array(np.strings.add(multiples.astype(str), letters), pa.large_string())
+        names = pa.array(np.strings.add(multiples.astype(str), letters)).cast(pa.large_string())
         answer.notes["interval"] = Values(KEYWORD, *encode_strings(names))
 
     def render_keys(self, answer: Answer, buckets: Buckets) -> dict[str, list[Json]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -31,7 +30,7 @@ class WholeTable(BucketCollector):
         memory: Memory,
     ) -> None:
         super().__init__(keyers, dense, contents, memory, {})
-        self._is_dense, self._descending, self._after, self._trim = all(dense), descending, after, trim
+        self._descending, self._after, self._trim = descending, after, trim
 
     def partial(self, size: int) -> State:
         state = super().partial(size)
@@ -41,46 +40,28 @@ class WholeTable(BucketCollector):
             rows.state.slots[DOC_COUNT] = rows.state.slots[DOC_COUNT] * follows
         return self._trim(state)
 
-    def _listed(self, contents: State) -> Rows:
-        if self._is_dense:
-            return _Combinations(self._keyers, contents)
-        rows = super()._listed(contents)
+    def _rows(self, contents: State) -> Rows:
+        rows = super()._rows(contents)
+        if isinstance(rows, Grid):
+            return _Combinations(self._keyers, rows)
         blank_missing(self._keyers, rows.keys)
         return rows
 
 
 class _Combinations(Grid):
-    """One owner's row for each combination of some dense keyers' labels."""
+    """A grid whose missing buckets have no value."""
 
-    def __init__(self, keyers: list[Keyer], state: State) -> None:
-        self._keyers, self.state = keyers, state
-
-    @functools.cached_property
-    def owners(self) -> Array:  # type: ignore[override]
-        return np.zeros(len(self), np.int64)
-
-    @functools.cached_property
-    def keys(self) -> list[Values]:  # type: ignore[override]
-        return self._keys_at(np.arange(len(self)))
-
-    @property
-    def layout(self) -> object:
-        return self._keyers
+    def __init__(self, keyers: list[Keyer], grid: Grid) -> None:
+        super().__init__(grid.labels, grid.state)
+        self._keyers = keyers
 
     def holding(self, state: State) -> Rows:
-        return _Combinations(self._keyers, state)
+        return _Combinations(self._keyers, Grid(self.labels, state))
 
-    def take(self, rows: Array) -> Rows:
-        return Rows(np.zeros(len(rows), np.int64), self._keys_at(rows), self.state.take(rows))
-
-    def _keys_at(self, rows: Array) -> list[Values]:
-        keys: list[Values] = []
-        for keyer in reversed(self._keyers):
-            assert keyer.labels is not None
-            rows, places = np.divmod(rows, max(len(keyer.labels), 1))
-            keys.insert(0, keyer.labels.take(places))
+    def owners_and_keys(self, rows: Array) -> tuple[Array, list[Values]]:
+        owners, keys = super().owners_and_keys(rows)
         blank_missing(self._keyers, keys)
-        return keys
+        return owners, keys
 
 
 def _follows(keys: list[Values], after: Key, descending: list[bool]) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.kernels.extremes import heighten, lower
+from jitagg.kernels.extremes import heighten, lower, widen
 from jitagg.kernels.jit import Array
 from jitagg.kernels.sums import add_floats, add_narrow, add_wide
 from jitagg.segments.column import Extent
@@ -80,25 +80,25 @@ def mean_figure(state: Any, type: FieldType) -> Values:
     return as_figure(approximate_total(state) / state.count, type)
 
 
-class Extreme(Accumulator):
-    """The slots `held`, and `min` or `max`."""
+class Extremes(Accumulator):
+    """The slots `held`, and `min`, `max` or both."""
 
     looks_up = True
 
-    def __init__(self, name: str, source: Source, memory: Memory, binding: Binding) -> None:
+    def __init__(self, names: tuple[str, ...], source: Source, memory: Memory, binding: Binding) -> None:
         dtype = np.dtype(source.dtype if np.dtype(source.dtype).itemsize == 8 else np.int64)
-        self._name, self._slot, self._update = name, EXTREME_SLOTS[name], lower if name == "min" else heighten
-        self._start = dtype.type(self._slot.neutral(dtype))
-        self._arrays = SlotArrays({name: self._slot, "held": EXTREME_SLOTS["held"]}, memory, binding, dtype)
+        self._names, self._update = names, {("min",): lower, ("max",): heighten, ("min", "max"): widen}[names]
+        self._start = [dtype.type(EXTREME_SLOTS[names[0]].neutral(dtype))] if len(names) == 1 else []
+        self._arrays = SlotArrays({name: EXTREME_SLOTS[name] for name in (*names, "held")}, memory, binding, dtype)
 
     def add(self, block: Block, values: Values) -> None:
-        self._update(block.ords, values.data, *self._arrays.reserve(block.owner_count).values(), self._start)
+        self._update(block.ords, values.data, *self._arrays.reserve(block.owner_count).values(), *self._start)
 
     def look_up(self, owner: int, owner_count: int, extent: Extent, docs: Docs) -> bool:
-        if extent.low <= extent.high:
-            extremes, held = self._arrays.reserve(owner_count).values()
-            extreme = extremes.dtype.type(extent.low if self._name == "min" else extent.high)
-            extremes[owner], held[owner] = self._slot.merge(extremes[owner], extreme), 1
+        arrays = self._arrays.reserve(owner_count)
+        for name in self._names if extent.low <= extent.high else ():
+            extreme = arrays[name].dtype.type(extent.low if name == "min" else extent.high)
+            arrays[name][owner], arrays["held"][owner] = EXTREME_SLOTS[name].merge(arrays[name][owner], extreme), 1
         return True
 
     def slots(self, size: int) -> dict[str, Array]:

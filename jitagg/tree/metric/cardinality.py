@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
@@ -16,15 +17,22 @@ from jitagg.tree.answer import Answer
 from jitagg.tree.block import Block
 from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
-from jitagg.tree.hyperloglog import Sketches, estimates, estimates_of_bits, merge_sketches, precision_for
-from jitagg.tree.keyers import Keyer
+from jitagg.tree.hyperloglog import (
+    Sketches,
+    estimates,
+    estimates_of_bits,
+    merge_sketches,
+    precision_for,
+    sketches_of_bits,
+)
+from jitagg.tree.key_bits import BIT_SLOTS, BITS, KeyBits, bits_set
+from jitagg.tree.keyers import Keyer, NoKeys
 from jitagg.tree.metric.base import VALUE, Figures
 from jitagg.tree.multi_bucket import MultiBucket
 from jitagg.tree.rendering import Objects, objects, to_json
-from jitagg.tree.slots import Move
+from jitagg.tree.slots import Move, merge_slots
 from jitagg.tree.sources import Source
 from jitagg.tree.state import BUCKETS, Scope, State
-from jitagg.tree.term_bits import TermBits, as_sketches, bits_of, united
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions
 
@@ -44,38 +52,44 @@ class Cardinality(Figures):
     def __init__(self, name: str, body: Json, path: str) -> None:
         super().__init__(name, body, path)
         self._p = precision_for(self.options.precision_threshold)
-        self._exact = _EveryValue(name, self.options, path) if self.options.exact else None
+        self._exact = _EveryValue(self, NoKeys()) if self.options.exact else None
 
     def fields(self) -> set[str] | None:
         return self.options.fields()
 
     def bind(self, binding: Binding) -> Factory:
+        source, mapped = term_source(self.options, binding, assumed=None)
+        owners, p = binding.bound.limit or 0, self._p
+        alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL  # so no other keys will come
         if self._exact is not None:
-            return self._exact.bind(binding)
-        source, _ = term_source(self.options, binding, assumed=None)
-        terms, hint, owners = source.terms, self.options.execution_hint, binding.bound.limit
-        bits = binding.bound.times(None if terms is None else len(terms)).limit
+            keyer = term_keyer(source, binding, mapped=mapped)
+            if alone and self._suits_bits(keyer, binding) and owners > 1:  # a lone bucket may be looked up
+                return lambda memory: KeyBits(keyer, memory, owners)
+            return _EveryValue(self, keyer).bind(binding)
+        if source.terms is not None and self._suits_bits(keyer := term_keyer(source, binding), binding):
+            return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
+        return lambda memory: _Sketching(source, Sketches(p, memory, owners))
+
+    def _suits_bits(self, keyer: Keyer, binding: Binding) -> bool:
+        hint, bits = self.options.execution_hint, binding.bound.times(len(keyer.labels or ())).limit
         room = min(_BITS_PER_DOCUMENT * binding.docs_per_slice, binding.search.breaker.free // binding.slices)
-        if terms is not None and (hint == "ordinals" or (hint is None and bits is not None and bits <= room)):
-            alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL
-            return lambda memory: _Sketching(
-                source, TermBits(self._p, memory, owners or 0, terms, alone=alone), "ordinals"
-            )
-        return lambda memory: _Sketching(source, Sketches(self._p, memory, owners or 0), "direct")
+        fits = hint == "ordinals" or (hint is None and bits is not None and bits <= room)
+        return keyer.labels is not None and fits
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
+        if BITS in states[0].slots:
+            breaker.afford(size * states[0].slots[BITS][:1].nbytes)
+            return replace(merge_slots(BIT_SLOTS, states, moves, size), shared=states[0].shared)
         if self._exact is not None:
             return self._exact.merge(states, moves, size, breaker)
-        if (bits := united(states, moves)) is not None:
-            return bits
-        memory = Memory(breaker)
-        return merge_sketches([as_sketches(state, self._p, memory) for state in states], moves, size, self._p, breaker)
+        return merge_sketches(states, moves, size, self._p, breaker)
 
     def finish(self, state: State, search: Search) -> Answer:
         if self._exact is not None:
-            counts, approximate = state.tables[BUCKETS].occupied_per_owner(state.size), False
-        elif (bits := bits_of(state)) is not None:
-            counts, approximate = estimates_of_bits(*bits, self._p, search)
+            bits, approximate = state.slots.get(BITS), False
+            counts = state.tables[BUCKETS].occupied_per_owner(state.size) if bits is None else bits_set(bits)
+        elif BITS in state.slots:
+            counts, approximate = estimates_of_bits(state, self._p, search)
         else:
             counts, approximate = estimates(state, self._p)
         return Answer(self, state.size, {VALUE: Values(LONG, counts)}, approximate=approximate)
@@ -85,8 +99,10 @@ class Cardinality(Figures):
 
 
 class _Sketching(Collector):
-    def __init__(self, source: Source, sketches: Sketches | TermBits, engine: str) -> None:
-        self._source, self._sketches, self.engine = source, sketches, engine
+    engine = "direct"
+
+    def __init__(self, source: Source, sketches: Sketches) -> None:
+        self._source, self._sketches = source, sketches
 
     def collect(self, block: Block) -> None:
         for part, values in self._source.read(block):
@@ -96,12 +112,26 @@ class _Sketching(Collector):
         return self._sketches.state(size)
 
 
+class _HashedBits(KeyBits):
+    """Bits of keywords that end as sketches, which merge with any shard's."""
+
+    def __init__(self, keyer: Keyer, memory: Memory, owner_count: int, p: int) -> None:
+        super().__init__(keyer, memory, owner_count)
+        self._p = p
+
+    def partial(self, size: int) -> State:
+        return sketches_of_bits(super().partial(size), self._p, self._memory)
+
+
 class _EveryValue(MultiBucket):
     """A bucket for each distinct value, of which only the number is wanted."""
+
+    def __init__(self, node: Cardinality, keyer: Keyer) -> None:
+        super().__init__(node.name, node.options, node.path)
+        self._keyer = keyer
 
     def parse(self, body: Json) -> Json:
         return body
 
     def keyers(self, binding: Binding) -> list[Keyer]:
-        source, mapped = term_source(self.options, binding, assumed=None)
-        return [term_keyer(source, binding, mapped=mapped)]
+        return [self._keyer]

@@ -12,7 +12,7 @@ from jitagg.tree.answer import Answer
 from jitagg.tree.context import Binding
 from jitagg.tree.metric.accumulators import (
     EXTREME_SLOTS,
-    Extreme,
+    Extremes,
     extreme_figure,
     extreme_sort_values,
 )
@@ -24,7 +24,7 @@ class _Extreme(Metric):
     state = EXTREME_SLOTS
 
     def accumulators(self, source: Source, memory: Memory, binding: Binding) -> list[Accumulator]:
-        return [Extreme(self.kind, source, memory, binding)]
+        return [Extremes((self.kind,), source, memory, binding)]
 
     def result(self, state: Any, type: FieldType) -> dict[str, Values]:
         return {VALUE: extreme_figure(state, self.kind, type)}

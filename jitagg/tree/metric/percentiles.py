@@ -1,4 +1,4 @@
-"""The `percentiles` and `percentile_ranks` aggregations."""
+"""The `percentiles` aggregation."""
 
 from __future__ import annotations
 
@@ -16,22 +16,19 @@ from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
 from jitagg.tree.context import Search
 from jitagg.tree.metric.accumulators import as_figure
+from jitagg.tree.metric.base import Figures
 from jitagg.tree.metric.quantile_base import MethodOptions, Quantiles
 from jitagg.tree.quantile_sketch import SortedRuns
 from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
 from jitagg.tree.state import Rows
 
 MAX_POINTS = 10_000
-_Points = msgspec.Meta(min_length=1, max_length=MAX_POINTS)
-Percents = Annotated[tuple[Annotated[float, msgspec.Meta(ge=0, le=100)], ...], _Points]
+POINTS = msgspec.Meta(min_length=1, max_length=MAX_POINTS)
+Percents = Annotated[tuple[Annotated[float, msgspec.Meta(ge=0, le=100)], ...], POINTS]
 
 
 class PercentilesOptions(MethodOptions, kw_only=True):
     percents: Percents = (1.0, 5.0, 25.0, 50.0, 75.0, 95.0, 99.0)
-
-
-class PercentileRanksOptions(MethodOptions, kw_only=True):
-    values: Annotated[tuple[Annotated[float, msgspec.Meta(ge=-1.7e308, le=1.7e308)], ...], _Points]
 
 
 @functools.lru_cache(256)
@@ -39,7 +36,7 @@ def point_names(points: tuple[float, ...]) -> list[str]:
     return java_doubles(np.array(points)).to_pylist()
 
 
-class _AtPoints(Quantiles):
+class AtPoints(Figures):
     """A figure at each of some numbers, which name it."""
 
     def __init__(self, name: str, body: Json, path: str) -> None:
@@ -62,21 +59,12 @@ class _AtPoints(Quantiles):
 
 
 @register("percentiles", PercentilesOptions)
-class Percentiles(_AtPoints):
+class Percentiles(AtPoints, Quantiles):
     """The values below which some percents of each bucket's lie: within 0.2% in rank, or `exact`."""
 
     def figures(self, runs: SortedRuns, pages: Rows, type: FieldType, search: Search) -> dict[str, Values]:
         columns = (runs.quantiles(np.array(self.points) / 100) * type.ticks_per_ms).T
         return {name: as_figure(column, type) for name, column in zip(self.figure_names, columns, strict=True)}
-
-
-@register("percentile_ranks", PercentileRanksOptions)
-class PercentileRanks(_AtPoints):
-    """The percent of each bucket's values that lie at or below each of `values`: within 0.2, or `exact`."""
-
-    def figures(self, runs: SortedRuns, pages: Rows, type: FieldType, search: Search) -> dict[str, Values]:
-        columns = (runs.shares_up_to(np.array(self.points)) * 100).T
-        return {name: Values(DOUBLE, column) for name, column in zip(self.figure_names, columns, strict=True)}
 
 
 def render_points(answer: Answer, points: tuple[float, ...], format: str | None, *, keyed: bool) -> Objects:

@@ -15,7 +15,7 @@ from jitagg.tree.context import Binding
 from jitagg.tree.metric.accumulators import (
     EXTREME_SLOTS,
     SUM_SLOTS,
-    Extreme,
+    Extremes,
     Sums,
     extreme_figure,
     extreme_sort_values,
@@ -35,10 +35,7 @@ class Stats(Metric):
     figure_names: Sequence[str] = ("count", "min", "max", "avg", "sum")
 
     def accumulators(self, source: Source, memory: Memory, binding: Binding) -> list[Accumulator]:
-        return [
-            Sums(source.dtype, memory, binding),
-            *(Extreme(name, source, memory, binding) for name in ("min", "max")),
-        ]
+        return [Sums(source.dtype, memory, binding), Extremes(("min", "max"), source, memory, binding)]
 
     def result(self, state: Any, type: FieldType) -> dict[str, Array | Values]:
         return {

@@ -9,7 +9,7 @@ import numpy as np
 from jitagg.common.memory import Memory
 from jitagg.common.validation import Options
 from jitagg.kernels.jit import Array
-from jitagg.kernels.sums import add_floats
+from jitagg.kernels.sums import add_pairs, weigh
 from jitagg.segments.types import FieldType
 from jitagg.tree.aggregation import register
 from jitagg.tree.block import Block
@@ -50,17 +50,17 @@ class WeightedAvg(Metric):
 class _Weighing(Collector):
     def __init__(self, values: Source, weights: Source, memory: Memory, binding: Binding) -> None:
         self._values, self._weights = values, weights
-        self._tallies = {name: Tally(add_floats, memory, binding.bound) for name in WeightedAvg.state}
+        self._tally = Tally(add_pairs, memory, binding.bound)
 
     def collect(self, block: Block) -> None:
-        for part, values in self._values.read(block.owned()):
+        may_fail = self._weights.column is None or self._weights.multiplies
+        for part, values in self._values.read(block.owned() if may_fail else block):
             doubles = values.doubles()
-            if self._weights.column is None or self._weights.column.offsets is not None:  # a weight may yet fail
+            if may_fail:
                 part, doubles = part.where(~np.isnan(doubles)), doubles[~np.isnan(doubles)]
-            weights = self._weights.per_document(part, "only")
-            with np.errstate(all="ignore"):
-                self._tallies["products"].add(part, doubles * weights)
-            self._tallies["weights"].add(part, np.where(np.isnan(doubles), np.nan, weights))
+            pairs = np.empty(len(doubles), np.complex128)
+            weigh(doubles, self._weights.per_document(part, "only"), pairs.view(np.float64))
+            self._tally.add(part, pairs)
 
     def partial(self, size: int) -> State:
-        return State(size, {name: tally.column(0, size) for name, tally in self._tallies.items()})
+        return State(size, {name: self._tally.column(place, size) for place, name in enumerate(WeightedAvg.state)})
