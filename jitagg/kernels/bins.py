@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from jitagg.kernels.jit import Array, helper, kernel, u64
+from jitagg.kernels.scatter import read_ahead
 
-_CHUNK = 1024  # values that stay in the first-level cache while every edge passes over them
+_CHUNK = 256  # values that stay in the first-level cache while every edge passes over them
 
 
 @kernel
@@ -45,6 +46,8 @@ def count_edges(values: Array, edges: Array, width: int, out: Array) -> None:
         part, bins = values[start : start + _CHUNK], out[start : start + _CHUNK]
         for i in range(len(part)):
             bins[i] = 0
+        for i in range(0, len(part), 8):
+            read_ahead(part, i)
         for group in range(len(edges) // 4):
             a, b, c, d = edges[4 * group], edges[4 * group + 1], edges[4 * group + 2], edges[4 * group + 3]
             for i in range(len(part)):

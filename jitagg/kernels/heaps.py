@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from jitagg.kernels.jit import Array, helper, kernel, u64
+from jitagg.kernels.scatter import eight
 
 LAST = np.iinfo(np.int64).max
 FIRST_SPACE = 4
@@ -60,6 +61,22 @@ def _push(pool: Array, base: int, at: int) -> None:
     _copy(pool, 0, base + at)
 
 
+@helper
+def _next_contender(ords: Array, leading: Array, thresholds: Array, at: int, step: int) -> int:
+    """The first position from `at` on whose rank could enter its bucket's heap, or else one past the end."""
+    while 8 <= at < len(ords) - 8:
+        first = u64(at if step > 0 else at - 7)
+        buckets, ranks, hopeless = eight(ords, first), eight(leading, first), True
+        for lane in range(8):
+            hopeless &= ranks[lane] > thresholds[buckets[lane]]
+        if not hopeless:
+            break
+        at += 8 * step
+    while 0 <= at < len(ords) and (leading[u64(at)] > thresholds[ords[u64(at)]] or ords[u64(at)] == 0):
+        at += step
+    return at
+
+
 @kernel
 def offer(
     ords: Array, ranks: Array, start: int, picks: Array, at: int, step: int, room: int, thresholds: Array,
@@ -71,10 +88,9 @@ def offer(
     position reached, and the pool's rows in use.
     """
     leading = ranks[0]
-    for i in range(at, len(ords) if step > 0 else -1, step):
+    i = _next_contender(ords, leading, thresholds, at, step)
+    while 0 <= i < len(ords):
         bucket = ords[u64(i)]
-        if leading[u64(i)] > thresholds[bucket] or bucket == 0:
-            continue
         for key in range(len(ranks)):
             pool[0, key] = ranks[key, u64(i)]
         pool[0, len(ranks)] = start + (np.int64(picks[u64(i)]) if len(picks) else i)
@@ -94,7 +110,8 @@ def offer(
             _replace_top(pool, base, length)
         if length == room:
             thresholds[bucket] = pool[u64(base), 0]
-    return len(ords) if step > 0 else -1, used
+        i = _next_contender(ords, leading, thresholds, i + step, step)
+    return i, used
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from jitagg.kernels.hashes import number_hash
 from jitagg.kernels.intrinsics import count_ones, leading_zeros, prefetch, trailing_zeros
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight
+from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight, read_ahead
 
 REGISTERS, START, SLOTS, COUNT = range(4)
 """The columns of `heads`: where the registers end, or 0; where the table starts, its length, and how full it is."""
@@ -108,6 +108,7 @@ def add_numbers_to_registers(values: Array, scale: int, places: Array, ranks: Ar
             places[i], rank = _register(1 << p, p, hashed)
             ranks[i] = rank if hashed else u64(0)
         for group in range(BATCH // 8):  # past a short batch lie zeros, or entries that were seen before
+            read_ahead(part, 8 * group)
             at = eight(places, u64(8 * group))
             for lane in range(8):
                 if ranks[u64(8 * group + lane)] > registers[at[lane]]:

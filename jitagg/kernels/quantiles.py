@@ -8,7 +8,7 @@ import numpy as np
 
 from jitagg.kernels.hashes import mixed
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.scatter import eight
+from jitagg.kernels.scatter import eight, read_ahead
 
 PAGE = 8
 """Buffers and runs take whole pages of so many values."""
@@ -57,6 +57,7 @@ def _reserve(ords: Array, values: Array, heads: Array, places: Array) -> int:
     """Give each value its place, up to the first whose buffer is full. A NaN's place goes to the next value."""
     whole = len(values) // 8
     for group in range(whole):
+        read_ahead(values, 8 * group)
         buckets = eight(ords, u64(8 * group))
         for lane in range(8):
             i, head = u64(8 * group + lane), u64(buckets[lane]) * u64(4)

@@ -5,11 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from jitagg.kernels.intrinsics import prefetch
 from jitagg.kernels.jit import Array, helper, kernel, u64
 
 CACHED_BYTES = 1 << 20
 """A larger table outgrows the second-level cache, and its rows are worth fetching `AHEAD` documents early."""
 AHEAD = 64
+
+
+@helper
+def read_ahead(array: Array, i: Any) -> None:
+    """Start loading a column well past `i`. The processor's own prefetching idles while a loop computes."""
+    prefetch(array, u64(i) + u64(8192 // array.itemsize))
 
 
 @helper
@@ -29,6 +36,7 @@ def scatter(update: Callable[..., None]) -> Any:
         whole = len(ords) // 8
         for group in range(whole):
             i = u64(8 * group)
+            read_ahead(values, i)
             buckets, items = eight(ords, i), eight(values, i)
             for lane in range(8):
                 update(buckets[lane], items[lane], *state)

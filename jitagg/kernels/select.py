@@ -6,6 +6,7 @@ import numpy as np
 
 from jitagg.kernels.intrinsics import copy_eight, count_ones, count_up, shuffle_eight, word_at
 from jitagg.kernels.jit import Array, kernel, u64
+from jitagg.kernels.scatter import read_ahead
 
 SET_BITS = np.argsort(np.arange(256)[:, None] >> np.arange(8) & 1 == 0, kind="stable").astype(np.uint32).ravel()
 """For each byte, eight entries that start with the positions of its set bits."""
@@ -33,6 +34,7 @@ def compress(source: Array, bits: Array, set_bits: Array, out: Array) -> None:
         word = word_at(bits, 8 * group)
         for lane in range(8):
             byte = word >> u64(8 * lane) & u64(255)
+            read_ahead(source, 64 * group + 8 * lane)
             shuffle_eight(out, found, source, 64 * group + 8 * lane, set_bits, byte * u64(8))
             found += count_ones(byte)
     for position in range(len(source) // 64 * 64, len(source)):

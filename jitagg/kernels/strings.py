@@ -9,6 +9,7 @@ import numpy as np
 from jitagg.kernels.chunks import CHUNK, hash_chunk, same_chunk
 from jitagg.kernels.intrinsics import folded_product, prefetch, swap_bytes, word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
+from jitagg.kernels.scatter import read_ahead
 
 BATCH = 256
 """Strings that are hashed before any is looked up, so that their slots arrive from memory together."""
@@ -102,6 +103,7 @@ def _known(
     marks, entries, left, missed = scratch[0], scratch[1], scratch[2], u64(0)
     for i in range(size):
         _, start, length = _place(offsets, picks, picked, at + i)
+        read_ahead(data, start)
         marks[i] = mark = _mark(data, start, length)
         prefetch(slots, _home(mark, shift) * u64(2))
     for i in range(size):

@@ -9,7 +9,7 @@ import numpy as np
 
 from jitagg.kernels.intrinsics import add_at, prefetch
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight
+from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight, read_ahead
 
 LANES = 8
 """With few buckets each add waits for the one before it, so each bucket gets several rows, taken in turn."""
@@ -45,6 +45,7 @@ def adder(width: int, dtype: Any, quicker: Any = None) -> Callable[[Callable[[An
                 if group < far:
                     for bucket in eight(ords, i + u64(AHEAD)):
                         prefetch(table, u64(bucket) * stride)
+                read_ahead(values, i)
                 buckets, items = eight(ords, i), eight(values, i)
                 for lane in range(LANES):
                     add(table, u64(buckets[lane]) * stride + u64(lane) * lane_step, items[lane])

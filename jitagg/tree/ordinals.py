@@ -11,8 +11,7 @@ from jitagg.kernels.ordinals import dense_ordinals, hash_ordinals
 from jitagg.tree.block import Block, Ordinals, Runs, spelled_out
 
 MOST_BUCKETS = 2**31
-_FEWEST_BITS = 10
-_BATCH = 128
+_FEWEST_BITS = 8
 
 
 class DenseOrdinals:
@@ -64,9 +63,8 @@ class HashedOrdinals:
         return self._owners[rows].astype(np.int64) - 1, self._keys[rows]
 
     def _probe(self, owners: Array, keys: Array, out: Array, adding: bool) -> int:
-        homes = np.empty(_BATCH, np.uint64)  # a replay's table serves several threads
         done, self.count = hash_ordinals(
-            owners, keys, out, self._slots, self._bits, self._owners, self._keys, self.count, adding, homes
+            owners, keys, out, self._slots, self._bits, self._owners, self._keys, self.count, adding
         )
         return done
 

@@ -36,7 +36,7 @@ PAGES = "pages"
 
 _SHORT_RUN = 256  # rows this short sort in registers, 2.5 times faster; their larger errors cancel only when many
 _WHOLE_SORTS = 20  # so a bucket's first buffers sort whole, which keeps 0.2% in rank over five deviations away
-_OUTBOX = 32  # buffers that are sorted in one call
+_OUTBOX = 32  # buffers that are sorted in one call; exact ones stay there, and fault less in huge pages
 _MOST_RUNS = 64  # a merge rebuilds the sketch of a bucket that has gathered more
 _MOST_LEVELS = 30
 
@@ -83,7 +83,7 @@ class Buffers:
             ords, values = ords[done:], values[done:]
             if len(values) and used[OUTBOX_USED] == len(self._outbox):
                 self._spill(owner_count)
-                if len(self._outbox) < _OUTBOX:  # small searches never need much of it
+                if len(self._outbox) < _OUTBOX * (4 if self._exact else 1):  # small searches never need much of it
                     self._outbox = self._memory.grown(self._outbox, 2 * len(self._outbox) + 2)
                     self._outbox_ords = np.resize(self._outbox_ords, len(self._outbox))
 
@@ -94,8 +94,8 @@ class Buffers:
         ords, full = self._outbox_ords[:count].copy(), self._outbox[:count]
         if self._exact:
             full.sort()
-            self._kept.append(_pages(ords.astype(np.int64) - 1, np.full(count, BUFFER), 0, full.copy()))
-            self._memory.charge(self._kept[-1].nbytes)
+            self._kept.append(_pages(ords.astype(np.int64) - 1, np.full(count, BUFFER), 0, full))
+            self._outbox = self._memory.full(self._outbox.shape, np.float64)
             return
         widths = np.where(self._heads[ords, SPILLED] > _WHOLE_SORTS, _SHORT_RUN, BUFFER)
         changes = [0, *(np.flatnonzero(widths[1:] != widths[:-1]) + 1).tolist(), count]

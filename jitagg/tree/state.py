@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -86,6 +86,8 @@ class Rows:
         places[owners] = np.arange(len(owners))
         moved = places[self.owners]
         kept = np.flatnonzero(moved >= 0)
+        if len(kept) == len(self) and not self.state.children:  # a sketch's rows are many, and need not move
+            return Rows(moved, list(self.keys), replace(self.state, slots=dict(self.state.slots)))
         return Rows(moved[kept], [key.take(kept) for key in self.keys], self.state.take(kept))
 
     def occupied(self, floor: int = 1) -> Rows:

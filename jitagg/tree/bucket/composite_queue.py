@@ -25,7 +25,7 @@ from jitagg.tree.state import BUCKETS, State
 if TYPE_CHECKING:
     from jitagg.tree.bucket.composite import Composite
 
-_FIRST_STEP = 4096  # documents: a ceiling from a few spares most of the work on the rest
+_FIRST_STEP = 16_384  # documents: a ceiling from a few spares most of the work on the rest
 _SHORTEST_STEP = 256
 _BYTES_PER_LEVEL = 256  # what a step may take for each document, should each make a bucket
 
@@ -106,7 +106,7 @@ class PageQueue(Collector):
                 )
             self._segment = block.segment.start
             self._batch.collect(block.between(done, done + self._step))
-            done, self._step = done + self._step, min(4 * self._step, self._longest_step)
+            done, self._step = done + self._step, min(8 * self._step, self._longest_step)
 
     def partial(self, size: int) -> State:
         return self._keep_first_page()

@@ -36,7 +36,7 @@ from jitagg.tree.state import BUCKETS, Scope, State
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions
 
-_BITS_PER_DOCUMENT = 32  # up to here, a bit for every bucket and term beats hashing each document
+_BITS_PER_DOCUMENT = 32, 256  # up to here, a bit for every bucket and key beats a sketch, or an exact hash table
 
 
 class CardinalityOptions(ValuesOptions):
@@ -72,7 +72,10 @@ class Cardinality(Figures):
 
     def _suits_bits(self, keyer: Keyer, binding: Binding) -> bool:
         hint, bits = self.options.execution_hint, binding.bound.times(len(keyer.labels or ())).limit
-        room = min(_BITS_PER_DOCUMENT * binding.docs_per_slice, binding.search.breaker.free // binding.slices)
+        room = min(
+            _BITS_PER_DOCUMENT[self.options.exact] * binding.docs_per_slice,
+            binding.search.breaker.free // binding.slices,
+        )
         fits = hint == "ordinals" or (hint is None and bits is not None and bits <= room)
         return keyer.labels is not None and fits
 
