@@ -30,3 +30,11 @@ def widen(bucket: int, value: Any, least: Array, greatest: Array, held: Array) -
     """Keep both. They start the wrong way round, so that any first value lies outside them."""
     if (value < least[bucket]) | (value > greatest[bucket]):
         least[bucket], greatest[bucket], held[bucket] = min(least[bucket], value), max(greatest[bucket], value), 1
+
+
+@scatter
+def widen_often(bucket: int, value: Any, least: Array, greatest: Array, held: Array) -> None:
+    """As `widen`, for buckets with so few values each that no branch could be predicted."""
+    low, high = least[bucket], greatest[bucket]
+    least[bucket], greatest[bucket] = value if value < low else low, value if value > high else high
+    held[bucket] |= value == value

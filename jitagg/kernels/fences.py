@@ -48,7 +48,7 @@ def _is_in(edges: Array, bin: int, low: Any, high: Any) -> Any:
 
 
 @helper
-def _extend(ends: Array, bins: Array, count: int, end: int, bin: int) -> int:
+def _extend(ends: Array, bins: Array, count: int, end: int, bin: Any) -> int:
     count += count == 0 or bins[count - 1] != bin
     ends[count - 1], bins[count - 1] = end, bin
     return count
@@ -58,7 +58,10 @@ def _extend(ends: Array, bins: Array, count: int, end: int, bin: int) -> int:
 def fenced_runs(
     values: Array, lows: Array, highs: Array, stray_rows: Array, strays: Array, edges: Array, ends: Array, bins: Array
 ) -> int:
-    """Write the runs of `_bin`, reading `values` only in blocks that an edge cuts. Return how many; 0 if too many."""
+    """Write the runs of `_bin`, reading `values` only in blocks that an edge cuts. Return how many; 0 if too many.
+
+    `strays` holds the bins of `stray_rows`.
+    """
     count = stray = bin = 0
     for block in range(len(lows)):
         row, stop = block * BLOCK, min((block + 1) * BLOCK, len(values))
@@ -72,7 +75,7 @@ def fenced_runs(
                 if stray_rows[stray] > row:
                     count = _extend(ends, bins, count, stray_rows[stray], bin)
                 row = stray_rows[stray] + 1
-                count = _extend(ends, bins, count, row, _bin(edges, strays[stray]))
+                count = _extend(ends, bins, count, row, np.int64(strays[stray]))
             stray += 1
         while row < stop:
             if not is_whole and not _is_in(edges, bin, values[row], values[row]):

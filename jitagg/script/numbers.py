@@ -69,8 +69,10 @@ def unary(operator: str, value: Value) -> Value:
 
 def _computed(ufunc: Any, type: str, *operands: Value) -> Value:
     """Apply a ufunc, in the place of an operand that is of no further use."""
-    spare = next((each.data for each in operands if each.scratch and each.type == type), None)
-    data = ufunc(*(each.data for each in operands), out=spare, dtype=NUMBERS[type])
+    inputs = [each.data.astype(NUMBERS[type], copy=False) for each in operands]  # quicker than the ufunc's own casts
+    pairs = zip(inputs, operands, strict=True)
+    spare = next((data for data, each in pairs if each.scratch or (each.varies and data is not each.data)), None)
+    data = ufunc(*inputs, out=spare)
     return Value(type, data, scratch=isinstance(data, np.ndarray))
 
 

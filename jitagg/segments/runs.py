@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from jitagg.common.workers import Workers
@@ -15,10 +17,13 @@ ROWS_PER_RUN = 16
 _PROBES = 64
 
 
-def bin_runs(column: Column, docs: Docs, edges: Array, workers: Workers) -> tuple[Array, Array] | None:
+def bin_runs(
+    column: Column, docs: Docs, edges: Array, bins_of: Callable[[Array], Array], workers: Workers
+) -> tuple[Array, Array] | None:
     """Runs of documents whose values have the same number of edges at or below them: their ends, and those numbers.
 
     None unless every document has one value, and they share a bin or are sorted or nearly sorted in long runs.
+    `bins_of` bins values that are in no order.
     """
     extent = column.known_extent(docs, workers)
     if extent is None or not extent.complete:
@@ -33,7 +38,7 @@ def bin_runs(column: Column, docs: Docs, edges: Array, workers: Workers) -> tupl
         ends[:-1] = data.searchsorted(edges[first:last].astype(data.dtype))
     elif not extent.ascending and column.reused and column.is_segment(Docs(docs.start, docs.stop)):
         fences = column.structures.get(("fences", docs.start), lambda: _Fences(data) if _drifts(data) else None)
-        if fences is None or not len((found := fences.runs(data, edges, most))[0]):
+        if fences is None or not len((found := fences.runs(data, edges, bins_of, most))[0]):
             return None
         ends, bins = found
     else:
@@ -59,10 +64,11 @@ class _Fences:
         self._rows, self._strays = rows.astype(np.int64), take(data, rows)
         self.nbytes = 2 * self._lows.nbytes + self._rows.nbytes + self._strays.nbytes
 
-    def runs(self, data: Array, edges: Array, most: int) -> tuple[Array, Array]:
+    def runs(self, data: Array, edges: Array, bins_of: Callable[[Array], Array], most: int) -> tuple[Array, Array]:
         """Empty if there would be more than about `most`."""
         ends, bins = np.empty(most + BLOCK, np.int64), np.empty(most + BLOCK, np.uint32)
         count = 0
         if len(self._strays) <= most:
-            count = fenced_runs(data, self._lows, self._highs, self._rows, self._strays, edges, ends, bins)
+            strays = bins_of(self._strays).astype(np.uint32, copy=False)
+            count = fenced_runs(data, self._lows, self._highs, self._rows, strays, edges, ends, bins)
         return ends[:count], bins[:count]

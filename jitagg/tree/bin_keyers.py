@@ -40,14 +40,17 @@ class EdgeKeyer(ValueKeyer):
             index_edges(edges, *self._cells, self._below)
 
     def keys(self, values: Values) -> Array:
+        return self._bins(values.data)
+
+    def _bins(self, values: Array) -> Array:
         width = len(self.labels)
         out = np.empty(len(values), code_dtype(width))
         if self._step is not None:
-            even_bins(values.data, int(self._edges[0]), self._step, width, out)
+            even_bins(values, int(self._edges[0]), self._step, width, out)
         elif len(self._edges) > _FEW_EDGES:
-            search_edges(values.data, self._edges, *self._cells, self._below, width, out)
+            search_edges(values, self._edges, *self._cells, self._below, width, out)
         else:
-            count_edges(values.data, self._edges, width, out)
+            count_edges(values, self._edges, width, out)
         return out
 
     def looks_up(self, docs: Docs) -> bool:
@@ -58,7 +61,7 @@ class EdgeKeyer(ValueKeyer):
     def assign(self, block: Block) -> Iterator[tuple[Block, Ordinals]]:
         column, runs = self.source.column, None
         if column is not None and isinstance(block.owners, Runs) and self._reader.shortcuts:
-            runs = bin_runs(column, block.docs, self._edges, self._reader.workers)
+            runs = bin_runs(column, block.docs, self._edges, self._bins, self._reader.workers)
         if runs is None:
             return super().assign(block)
         ends, bins = runs

@@ -41,6 +41,7 @@ from jitagg.tree.values_options import find_field
 MAX_DIMENSIONS = 10
 _SMALL = 500  # cells; so few are never refused, and not worth rolling up
 _MOST_CELLS_PER_ROW = 0.7
+_ROWS_PER_SLOT = 4  # a slice with fewer costs more to merge than it saves
 
 
 class _DimensionOptions(Options):
@@ -112,6 +113,7 @@ class StarTree:
             keyers = {name: self._keyer(self.dimensions[name], binding) for name in names}
             names = sorted(names, key=lambda name: -len(keyers[name].labels or ()))  # sorted times then stay in cache
             joint = _Joint([keyers[name] for name in names], names, binding)
+            binding.slices = min(slices, max(1, reader.space.size // (_ROWS_PER_SLOT * len(joint.labels or [0]))))
             rows = node.counted_everywhere([joint], binding, children=node.children)
         if rows.state.size > max(_SMALL, _MOST_CELLS_PER_ROW * reader.space.size) and not isinstance(shard, Table):
             raise _too_large(f"it would have {rows.state.size:,} cells for {reader.space.size:,} rows", names[0])

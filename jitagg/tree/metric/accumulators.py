@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.kernels.extremes import heighten, lower, widen
+from jitagg.kernels.extremes import heighten, lower, widen, widen_often
 from jitagg.kernels.jit import Array
 from jitagg.kernels.sums import add_floats, add_narrow, add_wide
 from jitagg.segments.column import Extent
@@ -25,6 +25,7 @@ from jitagg.tree.tally import Tally
 SUM_SLOTS = {"count": Slot(np.int64), "low": Slot(None), "high": Slot(None)}
 """The sum is `high * 2**32 + low`, so that integers never overflow. Doubles use `low` alone."""
 EXTREME_SLOTS = {"min": Slot(None, MIN), "max": Slot(None, MAX), "held": Slot(np.uint8, MAX)}
+_FEW_VALUES = 64  # for each bucket; with fewer, its extremes change too often for a branch
 
 
 class Sums(Accumulator):
@@ -88,6 +89,8 @@ class Extremes(Accumulator):
     def __init__(self, names: tuple[str, ...], source: Source, memory: Memory, binding: Binding) -> None:
         dtype = np.dtype(source.dtype if np.dtype(source.dtype).itemsize == 8 else np.int64)
         self._names, self._update = names, {("min",): lower, ("max",): heighten, ("min", "max"): widen}[names]
+        if self._update is widen and (binding.bound.limit or 0) * _FEW_VALUES > binding.docs_per_slice:
+            self._update = widen_often
         self._start = [dtype.type(EXTREME_SLOTS[names[0]].neutral(dtype))] if len(names) == 1 else []
         self._arrays = SlotArrays({name: EXTREME_SLOTS[name] for name in (*names, "held")}, memory, binding, dtype)
 
