@@ -18,7 +18,6 @@ REGISTERS, START, SLOTS, COUNT = range(4)
 """The columns of `heads`: where the registers end, or 0; where the table starts, its length, and how full it is."""
 TABLES_USED, REGISTERS_USED = range(2)
 BATCH = 128
-_SOON = 16  # rows between a prefetch and its use
 
 
 @kernel
@@ -72,29 +71,53 @@ def _make_room(heads: Array, bucket: Any, tables: Array, registers: Array, used:
     return True
 
 
+@helper
+def _add_to_table(bucket: Any, hashed: Any, heads: Array, tables: Array, registers: Array, used: Array, p: int) -> bool:
+    """False if an arena has no room."""
+    while not heads[bucket, REGISTERS]:
+        slots = heads[bucket, SLOTS]
+        slot = _slot(tables, heads[bucket, START], slots, hashed) if slots else 0
+        if slots and tables[slot]:
+            return True
+        if 4 * heads[bucket, COUNT] < 3 * slots:
+            tables[slot] = hashed
+            heads[bucket, COUNT] += 1
+            return True
+        if not _make_room(heads, bucket, tables, registers, used, p):
+            return False
+    _observe(registers, heads[bucket, REGISTERS], p, hashed)
+    return True
+
+
 @kernel
-def add_hashes(ords: Array, hashes: Array, heads: Array, tables: Array, registers: Array, used: Array, p: int) -> int:
-    """Add each hash to its bucket. Return how many were done: it stops when an arena is full."""
-    for i in range(len(hashes)):
-        ahead = u64(min(i + _SOON, len(hashes) - 1))
-        bucket, hashed = ords[ahead], hashes[ahead]
-        prefetch(registers, _register(max(heads[bucket, REGISTERS], 1 << p), p, hashed)[0])
-        prefetch(tables, u64(heads[bucket, START]) + (hashed & u64(max(heads[bucket, SLOTS] - 1, 0))))
-        bucket, hashed = ords[i], hashes[i]
-        while bucket and hashed:
-            if heads[bucket, REGISTERS]:
-                _observe(registers, heads[bucket, REGISTERS], p, hashed)
-                break
-            slots = heads[bucket, SLOTS]
-            slot = _slot(tables, heads[bucket, START], slots, hashed) if slots else 0
-            if slots and tables[slot]:
-                break
-            if 4 * heads[bucket, COUNT] < 3 * slots:
-                tables[slot] = hashed
-                heads[bucket, COUNT] += 1
-                break
-            if not _make_room(heads, bucket, tables, registers, used, p):
-                return i
+def add_hashes(
+    ords: Array, hashes: Array, scratch: Array, heads: Array, tables: Array, registers: Array, used: Array, p: int
+) -> int:
+    """Add each hash to its bucket. Return how many were done: it stops when an arena is full.
+
+    Buckets with registers go first, a batch at a time and with no branch. `scratch` is `2 * BATCH` zeros.
+    """
+    places, waiting = scratch[:BATCH], scratch[BATCH:]
+    for start in range(0, len(hashes), BATCH):
+        buckets, part, count = ords[start : start + BATCH], hashes[start : start + BATCH], u64(0)
+        for i in range(len(part)):
+            end = heads[buckets[i], REGISTERS]
+            at, rank = _register(end, p, part[i])
+            places[i] = at << u64(8) | rank if (end != 0) & (part[i] != 0) else u64(0)
+        for i in range(len(part)):
+            prefetch(registers, places[i] >> u64(8))
+        for i in range(0, len(part), 8):  # past a short batch lie zeros, or entries that were seen before
+            eight_places = eight(places, u64(i))
+            for lane in range(8):
+                at, rank = eight_places[lane] >> u64(8), np.uint8(eight_places[lane])
+                registers[at] = max(registers[at], rank)
+        for i in range(len(part)):
+            if not places[i] and buckets[i] and part[i]:
+                waiting[count], count = i, count + u64(1)
+                prefetch(tables, u64(heads[buckets[i], START]) + (part[i] & u64(heads[buckets[i], SLOTS] - 1)))
+        for i in waiting[:count]:
+            if not _add_to_table(buckets[i], part[i], heads, tables, registers, used, p):
+                return start + int(np.int64(i))
     return len(hashes)
 
 

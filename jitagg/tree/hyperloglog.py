@@ -105,7 +105,8 @@ class Sketches:
             ords = ords[done:]
             self._tables = self._memory.grown(self._tables, used[TABLES_USED] + (1 << p - 1))
             self._registers = self._memory.grown(self._registers, used[REGISTERS_USED] + (1 << p))
-            done = kernels.add_hashes(ords, hashes, self._heads, self._tables, self._registers, used, p)
+            scratch = np.zeros(2 * kernels.BATCH, np.uint64)
+            done = kernels.add_hashes(ords, hashes, scratch, self._heads, self._tables, self._registers, used, p)
 
 
 def sketches_of_bits(bits: State, p: int, memory: Memory) -> State:

@@ -36,7 +36,7 @@ from jitagg.tree.state import BUCKETS, Scope, State
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions
 
-_BITS_PER_DOCUMENT = 32, 256  # up to here, a bit for every bucket and key beats a sketch, or an exact hash table
+_BITS_PER_DOCUMENT = 64, 256  # up to here, a bit for every bucket and key beats a sketch, or an exact hash table
 
 
 class CardinalityOptions(ValuesOptions):
