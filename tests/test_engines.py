@@ -181,3 +181,16 @@ def test_an_index_reports_the_bytes_that_it_has_encoded(log):
     index = jitagg.Index(log)
     assert index.nbytes == 0
     assert ROWS <= index.load("few").nbytes < 1.01 * ROWS
+
+
+@pytest.mark.parametrize("rows", [500, ROWS])
+@pytest.mark.parametrize("query", [{"match_all": {}}, {"range": {"v": {"lt": 0.5}}}])
+def test_the_accessor_hashes_strings_to_the_counts_of_an_index(log, rows, query):
+    frame = log[:rows].assign(url=lambda frame: frame.url.mask(frame.row % 7 == 0).astype("string[pyarrow]"))
+    frame = pd.concat([frame[:99], frame[99:]])  # in two chunks
+    request = {"profile": True, "query": query, "aggs": {"few": agg("terms", "few", {"n": agg("cardinality", "url")})}}
+    once, indexed = frame.jitagg.search(request), jitagg.Index(frame).search(request)
+    assert (debug(once, 0, 0)["engine"], debug(indexed, 0, 0)["engine"]) == ("direct", "ordinals")
+    assert once["aggregations"] == indexed["aggregations"]
+    truth = frame[frame.v < (0.5 if "range" in query else 2)].groupby("few").url.nunique()
+    assert once.to_frame().set_index("few").n.to_dict() == pytest.approx(truth.to_dict(), rel=0.03)

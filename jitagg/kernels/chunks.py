@@ -1,4 +1,4 @@
-"""Hash and compare up to `CHUNK` bytes of a string in a few vector instructions, with no branch on its length."""
+"""Hash and compare strings `CHUNK` bytes at a time, so that short ones need no branch on their length."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from jitagg.kernels.intrinsics import folded_product
+from jitagg.kernels.jit import Array, helper, u64
 
 CHUNK = 32
 _BYTE, _INT32, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
@@ -46,7 +49,7 @@ def _chunk(context: Any, builder: Any, kind: Any, array: Any, start: Any, length
 
 
 @intrinsic
-def hash_chunk(typing: Any, array: Any, start: Any, length: Any) -> Any:
+def _hash_chunk(typing: Any, array: Any, start: Any, length: Any) -> Any:
     """The chunk's first word, and a sum that depends on all its bytes, though its bits are not mixed."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -60,7 +63,7 @@ def hash_chunk(typing: Any, array: Any, start: Any, length: Any) -> Any:
 
 
 @intrinsic
-def same_chunk(typing: Any, left: Any, left_start: Any, right: Any, right_start: Any, length: Any) -> Any:
+def _same_chunk(typing: Any, left: Any, left_start: Any, right: Any, right_start: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         one = _chunk(context, builder, left, arguments[0], arguments[1], arguments[4])
         other = _chunk(context, builder, right, *arguments[2:5])
@@ -68,3 +71,23 @@ def same_chunk(typing: Any, left: Any, left_start: Any, right: Any, right_start:
         return builder.icmp_unsigned("==", builder.bitcast(one, whole), builder.bitcast(other, whole))
 
     return types.boolean(left, types.uint64, right, types.uint64, types.uint64), generate
+
+
+@helper
+def hash_bytes(data: Array, start: Any, length: Any) -> tuple[Any, Any]:
+    """As `_hash_chunk`, for a string of any length. Stored sketches depend on its exact values."""
+    (word, state), at = _hash_chunk(data, start, length), u64(CHUNK)
+    while at < length:
+        state = folded_product(state, u64(_KEYS[2])) + _hash_chunk(data, start + at, length - at)[1]
+        at += u64(CHUNK)
+    return word, state
+
+
+@helper
+def same_bytes(left: Array, left_start: Any, right: Array, right_start: Any, length: Any) -> bool:
+    at = u64(0)
+    while _same_chunk(left, left_start + at, right, right_start + at, length - at):
+        at += u64(CHUNK)
+        if at >= length:
+            return True
+    return False

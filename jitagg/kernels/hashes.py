@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from jitagg.kernels.intrinsics import word_at
+from jitagg.kernels.chunks import hash_bytes
 from jitagg.kernels.jit import Array, helper, kernel, u64
-from jitagg.kernels.strings import short_word
+from jitagg.kernels.scatter import read_ahead
 
 _LOW_32 = 0xFFFFFFFF
 
@@ -58,11 +58,11 @@ def number_hash(value: Any, scale: int) -> Any:
 
 
 @kernel
-def string_hashes(offsets: Array, data: Array, out: Array) -> None:
+def string_hashes(starts: Array, stops: Array, data: Array, out: Array) -> None:
     """A hash of each string that is never 0."""
     for row in range(len(out)):
-        at, stop = u64(offsets[row]), u64(offsets[row + 1])
-        state = mixed(stop - at + u64(0x9E3779B97F4A7C15))
-        while at + u64(8) <= stop:
-            state, at = mixed(state ^ word_at(data, at)), at + u64(8)
-        out[row] = max(mixed(state ^ short_word(data, at, stop - at)), u64(1))
+        start = u64(starts[row])
+        read_ahead(data, start)
+        out[row] = hash_bytes(data, start, u64(stops[row]) - start)[1]
+    for row in range(len(out)):  # apart, as this vectorizes
+        out[row] = max(mixed(out[row] + u64(stops[row] - starts[row]) * u64(0x9E3779B97F4A7C15)), u64(1))

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jitagg.kernels.chunks import CHUNK, hash_chunk, same_chunk
-from jitagg.kernels.intrinsics import folded_product, prefetch, swap_bytes, word_at
+from jitagg.kernels.chunks import hash_bytes, same_bytes
+from jitagg.kernels.intrinsics import prefetch, swap_bytes, word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
 from jitagg.kernels.scatter import read_ahead
 
@@ -17,11 +17,10 @@ _LONG = 1 << 63
 _LONGEST = 255
 _CODE = (1 << 32) - 1
 _CACHED_BITS = 15  # a table of so many slots stays in the second-level cache
-_ODD = 0x56E8FEB86659FD93
 
 
 @helper
-def short_word(data: Array, start: Any, length: Any) -> Any:
+def _short_word(data: Array, start: Any, length: Any) -> Any:
     """Fewer than eight bytes as a word, zero above them."""
     if start + u64(8) <= u64(len(data)):
         return word_at(data, start) & ((u64(1) << u64(8) * length) - u64(1))
@@ -42,22 +41,9 @@ def _mark(data: Array, start: Any, length: Any) -> Any:
 
     A hash ends in a byte of the length, up to `_LONGEST`.
     """
-    (word, state), at = hash_chunk(data, start, length), u64(CHUNK)
-    while at < length:
-        state = folded_product(state, u64(_ODD)) + hash_chunk(data, start + at, length - at)[1]
-        at += u64(CHUNK)
+    word, state = hash_bytes(data, start, length)
     hashed = (state ^ state >> u64(32)) << u64(8) | min(length, u64(_LONGEST)) | u64(_LONG)
     return hashed if length >= u64(8) else word | (length + u64(1)) << u64(56)
-
-
-@helper
-def _same_bytes(left: Array, left_start: Any, right: Array, right_start: Any, length: Any) -> bool:
-    at = u64(0)
-    while same_chunk(left, left_start + at, right, right_start + at, length - at):
-        at += u64(CHUNK)
-        if at >= length:
-            return True
-    return False
 
 
 @helper
@@ -115,7 +101,7 @@ def _known(
     for i in range(size):
         row, start, length = _place(offsets, picks, picked, at + i)
         out[row] = entry = entries[i]
-        if not entry or length >= u64(_LONGEST) or not _same_bytes(data, start, term_data, entry >> u64(32), length):
+        if not entry or length >= u64(_LONGEST) or not same_bytes(data, start, term_data, entry >> u64(32), length):
             left[missed] = i
             missed += u64(1)
     return missed
@@ -155,7 +141,7 @@ def number_strings(
                     if mark < u64(_LONG):
                         break
                     other = u64(term_offsets[code - u64(1)])
-                    if u64(term_offsets[code]) - other == length and _same_bytes(data, start, term_data, other, length):
+                    if u64(term_offsets[code]) - other == length and same_bytes(data, start, term_data, other, length):
                         break
                 elif not held:
                     if len(valid) and not valid[row]:
@@ -199,4 +185,4 @@ def leading_words(offsets: Array, data: Array, out: Array) -> None:
         shared = same
     for row in range(len(out)):
         start, length = u64(offsets[row] + shared), u64(offsets[row + 1] - offsets[row] - shared)
-        out[row] = swap_bytes(word_at(data, start) if length >= u64(8) else short_word(data, start, length))
+        out[row] = swap_bytes(word_at(data, start) if length >= u64(8) else _short_word(data, start, length))

@@ -30,6 +30,7 @@ class ValueMatcher(Matcher):
 
     def __init__(self, column: Column, reader: Reader) -> None:
         self.column, self.reader = column, reader
+        self.width = column.values.data.itemsize if column.offsets is None else 16
 
     def test(self, data: Array) -> Array:
         raise NotImplementedError

@@ -58,10 +58,10 @@ class Not(Matcher):
 
 
 class AllOf(Matcher):
-    """Look-ups go first, then the clauses by cost, and at equal cost in the order given."""
+    """Look-ups go first, then the clauses by cost and width, and else in the order given."""
 
     def __init__(self, clauses: Sequence[Matcher]) -> None:
-        self.clauses = sorted(clauses, key=lambda clause: clause.cost)
+        self.clauses = sorted(clauses, key=lambda clause: (clause.cost, clause.width))
         self.cost = self.clauses[-1].cost
 
     def trim(self, docs: Docs) -> tuple[Docs, bool]:

@@ -27,6 +27,8 @@ class Matcher:
     """Stateless, so that every thread shares it. A subclass needs only `mask`."""
 
     cost = Cost.SCAN
+    width = 8
+    """Bytes that it reads for each document."""
 
     def mask(self, docs: Docs) -> Mask:
         raise NotImplementedError

@@ -61,10 +61,10 @@ def encode_only(
     return Column(Values(type, *encode_strings(strings, workers, matches)), None, segment_size, reused=False)
 
 
-def has_many_terms(strings: pa.ChunkedArray) -> bool:
-    """Whether over a quarter of an even sample is distinct."""
+def has_many_terms(strings: pa.ChunkedArray, share: float = 0.25) -> bool:
+    """Whether more than that share of an even sample is distinct."""
     sample = strings.take(np.arange(0, len(strings), len(strings) // _SAMPLE + 1))
-    return 4 * len(sample.unique()) > len(sample)
+    return len(sample.unique()) > share * len(sample)
 
 
 def _canonical(data: Array, type: FieldType) -> Array:

@@ -90,8 +90,8 @@ class Field:
         stored = self.stored()
         return stored.offsets is None and not pa.types.is_dictionary(stored.values.type)
 
-    def has_many_terms(self) -> bool:
-        return self._once.get("many terms", lambda: has_many_terms(self.stored().values))
+    def has_many_terms(self, share: float = 0.25) -> bool:
+        return self._once.get(("many terms", share), lambda: has_many_terms(self.stored().values, share))
 
     def column_of(self, matches: Sequence[Docs], workers: Workers) -> Column:
         """A throw-away column of plain strings that is right for the given documents only."""

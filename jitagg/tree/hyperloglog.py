@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from jitagg.common.memory import Breaker, Memory
 from jitagg.kernels import hyperloglog as kernels
 from jitagg.kernels.hashes import string_hashes
 from jitagg.kernels.hyperloglog import COUNT, REGISTERS, REGISTERS_USED, TABLES_USED
 from jitagg.kernels.jit import Array
-from jitagg.segments.docs import take
+from jitagg.segments.docs import Docs, take
 from jitagg.segments.terms import Terms, buffers_of
 from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
@@ -37,9 +38,16 @@ def term_hashes(terms: Terms) -> Array:
     """The hash for each code; 0 for code 0."""
     if "hashes" not in terms.derived:
         hashes = np.zeros(len(terms) + 1, np.uint64)
-        string_hashes(*buffers_of(terms.array), hashes[1:])
+        _hash_strings(terms.array, Docs(0, len(terms)), hashes[1:])
         terms.derived["hashes"] = hashes
     return terms.derived["hashes"]
+
+
+def _hash_strings(strings: pa.Array, rows: Docs, out: Array) -> None:
+    offsets, data = buffers_of(strings)
+    string_hashes(rows.take(offsets), rows.take(offsets[1:]), data, out)
+    if strings.null_count:
+        out *= rows.take(strings.is_valid().to_numpy(zero_copy_only=False))
 
 
 class Sketches:
@@ -69,6 +77,15 @@ class Sketches:
             registers = self._registers[self._heads[owner, REGISTERS] - (1 << self._p) :]
             scratch = np.zeros(kernels.BATCH, np.uint32), np.zeros(kernels.BATCH, np.uint8)
             kernels.add_numbers_to_registers(data[done:], scale, *scratch, registers, self._p)
+
+    def add_strings(self, block: Block, strings: pa.ChunkedArray) -> None:
+        """Take the documents' values from a column that is not encoded."""
+        self._heads, docs = self._memory.grown(self._heads, block.owner_count + 1), block.docs
+        hashes = np.empty(len(block), np.uint64)
+        part = strings[docs.start : docs.stop]
+        part = part.chunk(0) if part.num_chunks == 1 else part.cast(pa.large_binary()).combine_chunks()
+        _hash_strings(part, Docs(0, docs.stop - docs.start, docs.picks), hashes)
+        self._add_hashes(block.ords, hashes)
 
     def absorb(self, states: Sequence[State], moves: Sequence[Move]) -> None:
         """Add finished sketches to these, which must be empty."""

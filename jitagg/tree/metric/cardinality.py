@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
+import pyarrow as pa
 
 from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Json
-from jitagg.segments.types import LONG
+from jitagg.segments.types import COMPARABLE, LONG
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
@@ -34,9 +35,11 @@ from jitagg.tree.slots import Move, merge_slots
 from jitagg.tree.sources import Source
 from jitagg.tree.state import BUCKETS, Scope, State
 from jitagg.tree.term_keyers import term_keyer, term_source
-from jitagg.tree.values_options import ValuesOptions
+from jitagg.tree.values_options import ValuesOptions, find_field
 
 _BITS_PER_DOCUMENT = 64, 256  # up to here, a bit for every bucket and key beats a sketch, or an exact hash table
+_FEW_SKETCHES = 64  # each starts as a table, which is slow to fill
+_SMALL = 50_000  # documents; with fewer, sampling the terms costs more than a wrong choice
 
 
 class CardinalityOptions(ValuesOptions):
@@ -58,8 +61,10 @@ class Cardinality(Figures):
         return self.options.fields()
 
     def bind(self, binding: Binding) -> Factory:
-        source, mapped = term_source(self.options, binding, assumed=None)
         owners, p = binding.bound.limit or 0, self._p
+        if (strings := self._unencoded(binding)) is not None:
+            return lambda memory: _Hashing(strings, Sketches(p, memory, owners))
+        source, mapped = term_source(self.options, binding, assumed=None)
         alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL  # so no other keys will come
         if self._exact is not None:
             keyer = term_keyer(source, binding, mapped=mapped)
@@ -69,6 +74,18 @@ class Cardinality(Figures):
         if source.terms is not None and self._suits_bits(keyer := term_keyer(source, binding), binding):
             return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
         return lambda memory: _Sketching(source, Sketches(p, memory, owners))
+
+    def _unencoded(self, binding: Binding) -> pa.ChunkedArray | None:
+        """The field's strings, where hashing each beats building a dictionary that no later search will use."""
+        options = self.options
+        if options.field is None or options.exact or options.execution_hint == "ordinals":
+            return None
+        field = find_field(binding.reader, options.field, COMPARABLE)
+        is_plain = options.script is None and options.missing is None and options.value_type is None
+        if field is None or field.reused or not is_plain or not field.is_plain_strings():
+            return None
+        share = 0.25 if (binding.bound.limit or _SMALL) <= _FEW_SKETCHES else 0.9
+        return field.stored().values if field.space.size < _SMALL or field.has_many_terms(share) else None
 
     def _suits_bits(self, keyer: Keyer, binding: Binding) -> bool:
         hint, bits = self.options.execution_hint, binding.bound.times(len(keyer.labels or ())).limit
@@ -110,6 +127,19 @@ class _Sketching(Collector):
     def collect(self, block: Block) -> None:
         for part, values in self._source.read(block):
             self._sketches.add(part, values)
+
+    def partial(self, size: int) -> State:
+        return self._sketches.state(size)
+
+
+class _Hashing(Collector):
+    engine = "direct"
+
+    def __init__(self, strings: pa.ChunkedArray, sketches: Sketches) -> None:
+        self._strings, self._sketches = strings, sketches
+
+    def collect(self, block: Block) -> None:
+        self._sketches.add_strings(block, self._strings)
 
     def partial(self, size: int) -> State:
         return self._sketches.state(size)
