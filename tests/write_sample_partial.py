@@ -47,6 +47,7 @@ def request():
         "whole_sum": agg("sum", "id"),
         "latest": agg("max", "when"),
         "registers": agg("cardinality", "id", precision_threshold=4),
+        "hashed": agg("cardinality", "tags"),
         "exact": agg("cardinality", "tags", exact=True),
         "ranks": agg("percentile_ranks", "price", values=[5, 15]),
         "weighted": agg("weighted_avg", value={"field": "price"}, weight={"field": "count"}),
