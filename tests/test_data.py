@@ -346,3 +346,9 @@ def test_documents_and_labels_of_a_later_shard(form):
     assert shard.documents(first) == [ORDERS[2]]
     assert shard.documents(first, shard.space("items.parts")) == [{"n": 4}]
     assert list(shard.labels(first)) == [2]
+
+
+def test_a_hit_that_python_cannot_hold_is_refused():
+    far = pl.DataFrame({"day": pl.Series([4_000_000], dtype=pl.Int32).cast(pl.Date)})
+    with pytest.raises(ja.JitaggError, match="year 12921 is out of range"):
+        ja.Index(far).search({"size": 1}).to_dict()

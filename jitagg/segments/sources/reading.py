@@ -48,6 +48,8 @@ class naming:
             raise refusal(f"field [{self.name}]: {error}") from None
         if isinstance(error, OUT_OF_RANGE):
             raise MappingError(f"field [{self.name}]: a value is out of range: {error}") from None
+        if isinstance(error, ValueError):
+            raise MappingError(f"field [{self.name}]: a value cannot be read: {error}") from error
 
 
 def read_inferred(name: str, node: Node, paths: list[str]) -> tuple[FieldType, Stored] | None:

@@ -17,6 +17,7 @@ from jitagg.segments.field import Field, Space
 from jitagg.segments.formats import check_format
 from jitagg.segments.reader import Reader
 from jitagg.segments.sources.cells import object_array
+from jitagg.segments.sources.reading import naming
 from jitagg.segments.sources.rows import frame_of
 from jitagg.segments.types import ANY
 from jitagg.segments.values import Values
@@ -123,7 +124,8 @@ class ShardOrigin(Origin):
         includes, excludes = self._patterns or (named, [])
         filter = SourceFilter(includes and includes + named, excludes)
         node, start = shard.origin(space)
-        frame = frame_of(node, docs + start, lambda name: filter.may_keep(prefix + name))
+        with naming("_source"):
+            frame = frame_of(node, docs + start, lambda name: filter.may_keep(prefix + name))
         for name in [name for name in frame.columns if not filter.keeps_whole(prefix + name)]:
             column, is_included = frame[name], bool(filter.includes.covers(prefix + name))
             if column.dtype == object or (
