@@ -123,7 +123,10 @@ class Coordinator:
         return [self._merge(list(itertools.islice(states, len(slices)))) for slices in work]
 
     def _merge(self, states: list[State]) -> State:
-        return states[0] if len(states) == 1 else self._root.merge(states, [None] * len(states), 1, self.search.breaker)
+        if len(states) == 1:
+            return states[0]
+        self.search.breaker.afford(max(state.nbytes for state in states))  # the merged state is about as large
+        return self._root.merge(states, [None] * len(states), 1, self.search.breaker)
 
 
 def _graft(node: Bucket, contents: State, replayed: State) -> None:

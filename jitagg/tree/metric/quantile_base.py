@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from jitagg.common.memory import Breaker
+from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Options
 from jitagg.kernels.quantiles import BUFFER
 from jitagg.segments.types import DOUBLE, FieldType
@@ -64,7 +64,7 @@ class Quantiles(Figures):
         likely = min(
             3 * binding.docs_per_slice, 2 * BUFFER * (binding.bound.limit or 1), binding.search.breaker.free // 256
         )
-        return lambda memory: _Buffering(source, Buffers(memory, exact=self.options.exact, expected=likely))
+        return lambda memory: _Buffering(source, Buffers(memory, exact=self.options.exact, expected=likely), memory)
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
         pages = merge_pages([state.tables[PAGES] for state in states], moves, size, breaker, exact=self.options.exact)
@@ -80,12 +80,14 @@ class Quantiles(Figures):
 class _Buffering(Collector):
     engine = "sorted_runs"
 
-    def __init__(self, source: Source, buffers: Buffers) -> None:
-        self._source, self._buffers = source, buffers
+    def __init__(self, source: Source, buffers: Buffers, memory: Memory) -> None:
+        self._source, self._buffers, self._memory = source, buffers, memory
 
     def collect(self, block: Block) -> None:
         for part, values in self._source.read(block):
             self._buffers.add(part.ords, values.doubles(), part.owner_count)
 
     def partial(self, size: int) -> State:
-        return State(size, tables={PAGES: joined(self._buffers.runs(size))}, type=self._source.type)
+        runs = self._buffers.runs(size)
+        self._memory.charge(sum(rows.nbytes for rows in runs))
+        return State(size, tables={PAGES: joined(runs)}, type=self._source.type)
