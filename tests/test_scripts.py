@@ -247,3 +247,16 @@ def test_strings_are_cut_and_parsed_as_in_python(odd):
     for position in 2, -3:
         with pytest.raises(ScriptError, match="99-0"):
             keys(index, f"doc.s.value.splitOnToken('-')[{position}]")
+
+
+@pytest.mark.parametrize("operator", "+-*/")
+def test_arithmetic_on_long_columns_equals_numpy(operator):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.integers(1, 99, 60_000), "b": rng.integers(1, 2**40, 60_000)})
+    apply = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}[operator]
+    script = "((2.5 # doc.a.value) # doc.b.value) + (doc.a.value # 3.0) - ((float) doc.a.value # 0.5)"
+    script = script.replace("#", operator)
+    expected = apply(apply(2.5, frame.a), frame.b) + apply(frame.a, 3.0) - apply(frame.a, 0.5)
+    found = jitagg.Index(frame).agg(s=jitagg.stats(script=script)).iloc[0]
+    assert [found["s.min"], found["s.max"]] == [expected.min(), expected.max()]
+    assert found["s.sum"] == pytest.approx(expected.sum(), rel=1e-12)

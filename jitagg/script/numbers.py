@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jitagg.common.errors import ScriptError
+from jitagg.kernels.arithmetic import add, divide, multiply, subtract
 from jitagg.script.frame import Frame
 from jitagg.script.members import CONSTANTS, method
 from jitagg.script.value import NUMBERS, PRIMITIVES, Value, primitive
@@ -17,6 +18,8 @@ _RANKS = {type: rank for rank, type in enumerate(NUMBERS)}
 _UFUNCS: dict[str, Any] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.fmod}
 _BITWISE: dict[str, Any] = {"&": np.bitwise_and, "|": np.bitwise_or, "^": np.bitwise_xor}
 _INTEGERS = ("char", "int", "long")
+_KERNELS = {np.add: add, np.subtract: subtract, np.multiply: multiply, np.divide: divide}
+_WORTH_A_KERNEL = 50_000  # rows; fewer would never repay its compilation
 SHIFTS = ("<<", ">>", ">>>")
 
 
@@ -69,10 +72,14 @@ def unary(operator: str, value: Value) -> Value:
 
 def _computed(ufunc: Any, type: str, *operands: Value) -> Value:
     """Apply a ufunc, in the place of an operand that is of no further use."""
-    inputs = [each.data.astype(NUMBERS[type], copy=False) for each in operands]  # quicker than the ufunc's own casts
-    pairs = zip(inputs, operands, strict=True)
-    spare = next((data for data, each in pairs if each.scratch or (each.varies and data is not each.data)), None)
-    data = ufunc(*inputs, out=spare)
+    spare = next((each.data for each in operands if each.scratch and each.type == type), None)
+    inputs = [each.data for each in operands]
+    rows = max(np.size(data) for data in inputs)
+    if type == "double" and ufunc in _KERNELS and rows >= _WORTH_A_KERNEL:
+        data = np.empty(rows) if spare is None else spare
+        _KERNELS[ufunc](*(each.data if each.varies else np.array([each.data], np.float64) for each in operands), data)
+    else:
+        data = ufunc(*inputs, out=spare, dtype=NUMBERS[type])
     return Value(type, data, scratch=isinstance(data, np.ndarray))
 
 
