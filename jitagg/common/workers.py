@@ -43,9 +43,9 @@ class Workers:
         """How many threads a pass over so many rows deserves. A number that the user chose always holds."""
         return self.threads if self._insists else max(1, min(self.threads, rows // ROWS_PER_THREAD))
 
-    def share(self, items: Sequence[Item], rows: int) -> list[Sequence[Item]]:
+    def share(self, items: Sequence[Item], rows: int, most: int | None = None) -> list[Sequence[Item]]:
         """Deal the items out in turn, a hand per thread. Dealing keeps hands even when a query skips a stretch."""
-        hands = max(1, min(self.threads_for(rows), len(items)))
+        hands = max(1, min(self.threads_for(rows), len(items), most or self.threads))
         return [items[first::hands] for first in range(hands)]
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from jitagg.kernels.intrinsics import folded_product
+from jitagg.kernels.intrinsics import folded_product, llvm_call, vector_of
 from jitagg.kernels.jit import Array, helper, u64
 
 CHUNK = 32
@@ -18,32 +18,24 @@ _BYTES, _WORDS = ir.VectorType(_BYTE, CHUNK), ir.VectorType(_WORD, CHUNK // 8)
 _KEYS = 0x1FB21C651E98DF25, 0x4CD6944C5CC20B6D, 0x56E8FEB86659FD93, 0x7C12C5B19D3259E9
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
 def _chunk(context: Any, builder: Any, kind: Any, array: Any, start: Any, length: Any) -> Any:
     """The first `length` bytes from `start` on, and zeros after them. It reads nothing past the array's end."""
     array = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, builder.add(start, length), builder.add(array.nitems, _WORD(1)))
-    length = builder.trunc(
-        builder.select(builder.icmp_unsigned("<", length, _WORD(CHUNK)), length, _WORD(CHUNK)), _BYTE
-    )
-    lengths = builder.insert_element(_BYTES(None), length, _INT32(0))
-    lengths = builder.shuffle_vector(lengths, lengths, ir.VectorType(_INT32, CHUNK)(None))
+    length = builder.select(builder.icmp_unsigned("<", length, _WORD(CHUNK)), length, _WORD(CHUNK))
+    lengths = vector_of(builder, [builder.trunc(length, _BYTE)] * CHUNK)
     inside = builder.icmp_signed("<", _BYTES(list(range(CHUNK))), lengths)
-    address, chunk = (
-        builder.bitcast(builder.gep(array.data, [start]), _BYTES.as_pointer()),
-        cgutils.alloca_once(builder, _BYTES),
-    )
+    address = builder.bitcast(builder.gep(array.data, [start]), _BYTES.as_pointer())
+    chunk = cgutils.alloca_once(builder, _BYTES)
     fits = builder.icmp_unsigned("<=", builder.add(start, _WORD(CHUNK)), array.nitems)
     with builder.if_else(fits, likely=True) as (whole, near_the_end):
         with whole:
             builder.store(builder.load(address, align=1), chunk)
         with near_the_end:  # slow on most processors
-            masked = _call(builder, f"llvm.masked.load.v{CHUNK}i8.p0", _BYTES, address, _INT32(1), inside, _BYTES(None))
+            masked = llvm_call(
+                builder, f"llvm.masked.load.v{CHUNK}i8.p0", _BYTES, address, _INT32(1), inside, _BYTES(None)
+            )
             builder.store(masked, chunk)
     return builder.bitcast(builder.select(inside, builder.load(chunk), _BYTES(None)), _WORDS)
 
@@ -56,7 +48,7 @@ def _hash_chunk(typing: Any, array: Any, start: Any, length: Any) -> Any:
         words = _chunk(context, builder, array, *arguments)
         keyed = builder.xor(words, _WORDS(list(_KEYS)))
         products = builder.mul(builder.and_(keyed, _WORDS(2**32 - 1)), builder.lshr(keyed, _WORDS(32)))
-        total = _call(builder, f"llvm.vector.reduce.add.v{CHUNK // 8}i64", _WORD, builder.add(products, words))
+        total = llvm_call(builder, f"llvm.vector.reduce.add.v{CHUNK // 8}i64", _WORD, builder.add(products, words))
         return context.make_tuple(builder, signature.return_type, [builder.extract_element(words, _INT32(0)), total])
 
     return types.UniTuple(types.uint64, 2)(array, types.uint64, types.uint64), generate

@@ -21,11 +21,16 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee
     return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())
 
 
-def _vector(builder: Any, members: list[Any]) -> Any:
+def vector_of(builder: Any, members: list[Any]) -> Any:
     vector = ir.Constant(ir.VectorType(members[0].type, len(members)), None)
     for position, member in enumerate(members):
         vector = builder.insert_element(vector, member, _INT32(position))
     return vector
+
+
+def llvm_call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 def _opaque(builder: Any, vector: Any) -> Any:
@@ -33,8 +38,7 @@ def _opaque(builder: Any, vector: Any) -> Any:
     bits = vector.type.element.width
     floats = ir.VectorType(ir.DoubleType() if bits == 64 else ir.FloatType(), vector.type.count)
     name = f"llvm.arithmetic.fence.v{vector.type.count}f{bits}"
-    fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(floats, [floats]), name)
-    return builder.bitcast(builder.call(fence, [builder.bitcast(vector, floats)]), vector.type)
+    return builder.bitcast(llvm_call(builder, name, floats, builder.bitcast(vector, floats)), vector.type)
 
 
 @intrinsic
@@ -44,7 +48,7 @@ def add_at(typing: Any, array: Any, index: Any, addends: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         members = cgutils.unpack_tuple(builder, arguments[2])
         cast = [context.cast(builder, member, kind, array.dtype) for member, kind in zip(members, addends, strict=True)]
-        vector = _vector(builder, cast) if len(cast) > 1 else cast[0]
+        vector = vector_of(builder, cast) if len(cast) > 1 else cast[0]
         address = _address(context, builder, signature, arguments, vector.type, len(cast))
         add = builder.fadd if isinstance(array.dtype, types.Float) else builder.add
         builder.store(add(builder.load(address, align=1), vector), address, align=1)
@@ -69,7 +73,7 @@ def copy_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, shift
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = ir.VectorType(_INT32, 8)
         origin = _address(context, builder, types.void(source, start), arguments[2:], kind, 8)
-        shifts = _vector(builder, [context.cast(builder, arguments[4], shift, types.uint32)] * 8)
+        shifts = vector_of(builder, [context.cast(builder, arguments[4], shift, types.uint32)] * 8)
         shifted = builder.add(builder.load(origin, align=1), shifts)
         builder.store(shifted, _address(context, builder, signature, arguments, kind, 8), align=1)
 
@@ -82,7 +86,7 @@ def count_up(typing: Any, target: Any, at: Any, first: Any, step: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind, scalars = ir.VectorType(_INT32, 8), zip(arguments[2:], (first, step), strict=True)
-        firsts, steps = (_vector(builder, [context.cast(builder, *scalar, types.uint32)] * 8) for scalar in scalars)
+        firsts, steps = (vector_of(builder, [context.cast(builder, *scalar, types.uint32)] * 8) for scalar in scalars)
         numbers = builder.add(firsts, builder.mul(steps, kind(list(range(8)))))
         builder.store(numbers, _address(context, builder, signature, arguments, kind, 8), align=1)
 
@@ -100,7 +104,7 @@ def shuffle_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, or
         places = builder.load(_address(context, builder, types.void(order, first), arguments[4:], lanes, 8), align=1)
         items, places = _opaque(builder, builder.zext(items, wide)), _opaque(builder, places)
         picked = [builder.extract_element(items, builder.extract_element(places, _INT32(n))) for n in range(8)]
-        shuffled = builder.trunc(_opaque(builder, _vector(builder, picked)), kind)
+        shuffled = builder.trunc(_opaque(builder, vector_of(builder, picked)), kind)
         builder.store(shuffled, _address(context, builder, signature, arguments, kind, 8), align=1)
 
     return types.void(target, at, source, start, order, first), generate
@@ -112,9 +116,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, ir.IntType(8), span=0)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+        llvm_call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))
 
     return types.void(array, index), generate
 

@@ -159,9 +159,8 @@ def _select(values: Array, stops: Array, weights: Array, windows: Array, rank: i
         place, home = int(np.int64((mixed(turn) >> u64(16)) % u64(left))), 0
         while place >= windows[home, 1] - windows[home, 0]:
             place, home = place - (windows[home, 1] - windows[home, 0]), home + 1
-        if turn % u64(
-            3
-        ):  # runs are usually alike, so aim at the rank; every third turn guards against those that are not
+        # Runs are usually alike, so aim at the rank. Every third turn guards against those that are not.
+        if turn % u64(3):
             place = int((windows[home, 1] - windows[home, 0]) * ((rank + 0.5) / weight))
         place = min(place + windows[home, 0], windows[home, 1] - 1)
         pivot, below, through = values[place], 0, 0

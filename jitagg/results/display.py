@@ -15,7 +15,7 @@ from jitagg.results.profile_table import profile_table
 from jitagg.results.tables import SCREENFUL, Row, Table, as_html, as_text
 from jitagg.results.texts import column_texts, counted, scalars
 from jitagg.search.coordinator import Outcome
-from jitagg.search.request import HITS, POST_FILTER
+from jitagg.search.request import HITS
 from jitagg.segments.shard import Shard
 from jitagg.tree.answer import Answer
 from jitagg.tree.metric.top_hits import TopHits
@@ -43,7 +43,7 @@ def index_text(shards: Sequence[Shard]) -> str:
 
 def _describe(root: Answer, total: int, outcome: Outcome) -> tuple[str, list[Table]]:
     heading = f"{counted(total, 'row')} matched in {outcome.seconds * 1000:,.1f} ms"
-    root, matching = folded(root), outcome.answer.children.get(POST_FILTER, outcome.answer)
+    root, matching = folded(root), outcome.matching
     levels = [matching.children[HITS]] if HITS in matching.children else []
     levels += inner_levels(root)
     if len(levels) > _MOST_TABLES:

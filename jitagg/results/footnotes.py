@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jitagg.results.levels import contents_of, figures_of, inner_levels, is_level, visible_children
+from jitagg.results.frames import is_level, visible_children
+from jitagg.results.levels import contents_of, figures_of, inner_levels
 from jitagg.results.texts import counted, legible
 from jitagg.tree.answer import Answer, Buckets
 from jitagg.tree.bucket.top_terms import ERROR, OTHER

@@ -82,20 +82,21 @@ def _check_distinct(names: list[str]) -> None:
 
 def has_rows(answer: Answer) -> bool:
     """Whether this result has buckets for a frame to descend into."""
-    return _is_level(answer) and not isinstance(answer.node, TopHits)
+    return is_level(answer) and not isinstance(answer.node, TopHits)
 
 
-def _is_level(answer: Answer) -> bool:
+def is_level(answer: Answer) -> bool:
+    """Whether it has rows of its own in a table: buckets, or hits."""
     return answer.buckets is not None or isinstance(answer.node, SingleBucket)
 
 
-def _visible(contents: Answer) -> dict[str, Answer]:
+def visible_children(contents: Answer) -> dict[str, Answer]:
     return {name: child for name, child in contents.children.items() if not name.startswith("[")}
 
 
 def _inner(answer: Answer) -> dict[str, Answer]:
     contents = answer if answer.buckets is None else answer.buckets.contents
-    return {name: child for name, child in _visible(contents).items() if _is_level(child)}
+    return {name: child for name, child in visible_children(contents).items() if is_level(child)}
 
 
 def _levels(root: Answer, path: str | None, depth: int | None) -> list[Answer]:
@@ -124,12 +125,12 @@ def _levels(root: Answer, path: str | None, depth: int | None) -> list[Answer]:
 
 
 def _names_metric(root: Answer, path: str) -> bool:
-    return path in _visible(root) and not _is_level(root.children[path])
+    return path in visible_children(root) and not is_level(root.children[path])
 
 
 def _metrics(contents: Answer, path: str | None) -> Iterator[tuple[str, Values]]:
-    for name, child in _visible(contents).items():
-        if not _is_level(child) and (path is None or path == name or not _names_metric(contents, path)):
+    for name, child in visible_children(contents).items():
+        if not is_level(child) and (path is None or path == name or not _names_metric(contents, path)):
             for stat, column in child.stats.items():
                 yield name if stat == VALUE else f"{name}.{stat}", column
 

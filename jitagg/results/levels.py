@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-from jitagg.results.frames import tidy_columns
+from jitagg.results.frames import is_level, tidy_columns, visible_children
 from jitagg.segments.values import Values
 from jitagg.tree.answer import Answer
-from jitagg.tree.single_bucket import SingleBucket
 
 
 def contents_of(level: Answer) -> Answer:
     """The counts and the children of a level's buckets."""
     return level if level.buckets is None else level.buckets.contents
-
-
-def visible_children(contents: Answer) -> dict[str, Answer]:
-    return {name: child for name, child in contents.children.items() if not name.startswith("[")}
-
-
-def is_level(answer: Answer) -> bool:
-    """Whether it has rows of its own in a table: buckets, or hits."""
-    return answer.buckets is not None or isinstance(answer.node, SingleBucket)
 
 
 def inner_levels(contents: Answer) -> list[Answer]:

@@ -9,10 +9,10 @@ import pandas as pd
 
 from jitagg.results.display import response_html, response_text
 from jitagg.results.folding import folded
-from jitagg.results.frames import tidy_frame
+from jitagg.results.frames import tidy_frame, visible_children
 from jitagg.results.plots import plot
 from jitagg.search.coordinator import Outcome
-from jitagg.search.request import HITS, POST_FILTER
+from jitagg.search.request import HITS
 from jitagg.tree.answer import Answer
 from jitagg.tree.contents import put_children
 from jitagg.tree.metric.top_hits import TopHits
@@ -23,11 +23,9 @@ class Response(Mapping[str, Any]):
     """Columns of results. It reads as OpenSearch's JSON, which is built only when first asked for."""
 
     def __init__(self, outcome: Outcome) -> None:
-        self._outcome, root = outcome, outcome.answer
-        matching = root.children.get(POST_FILTER, root)
+        self._outcome, root, matching = outcome, outcome.answer, outcome.matching
         self._total, self._hits = int(matching.stats[DOC_COUNT].data[0]), matching.children.get(HITS)
-        visible = {name: child for name, child in root.children.items() if not name.startswith("[")}
-        self._answer = Answer(root.node, 1, children=visible)
+        self._answer = Answer(root.node, 1, children=visible_children(root))
         self._json: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:

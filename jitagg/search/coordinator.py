@@ -12,7 +12,7 @@ from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Json
 from jitagg.common.workers import Workers
 from jitagg.search.options import SearchOptions
-from jitagg.search.request import Request
+from jitagg.search.request import POST_FILTER, Request
 from jitagg.search.slices import ShardSearch
 from jitagg.segments.reader import Reader
 from jitagg.segments.shard import Shard
@@ -31,6 +31,11 @@ class Outcome:
     seconds: float
     typed_keys: bool
     profile: Json
+
+    @property
+    def matching(self) -> Answer:
+        """The bucket that holds the total and the hits: those that pass `post_filter` too."""
+        return self.answer.children.get(POST_FILTER, self.answer)
 
 
 class Coordinator:

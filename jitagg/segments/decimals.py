@@ -118,8 +118,6 @@ class DecimalFormat:
 
 @functools.lru_cache(maxsize=256)
 def decimal_format(pattern: str) -> DecimalFormat:
-    if re.search(r"[\ud800-\udfff]", pattern):
-        raise JitaggError("a [format] must be valid Unicode")
     return DecimalFormat(pattern)
 
 

@@ -6,6 +6,7 @@ A bucket's state depends only on its set of values: their hashes if there are at
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -148,12 +149,12 @@ def estimates_of_bits(bits: State, p: int, search: Search) -> tuple[Array, bool]
     large = (counts > _most_hashes(p)).nonzero()[0]
     work = int(counts[large].sum())
 
-    def estimate(rows: Array) -> None:
+    def estimate(rows: Any) -> None:
         counts[rows] = estimates(sketches_of_bits(bits.take(rows), p, Memory(search.breaker)), p)[0]
 
     if work:
-        hands, large = min(search.workers.threads_for(work), len(large)), large[counts[large].argsort()]
-        search.workers.map(estimate, [large[first::hands] for first in range(hands)], work)
+        by_size: Any = large[counts[large].argsort()]
+        search.workers.map(estimate, search.workers.share(by_size, work), work)
     return counts, work > 0
 
 

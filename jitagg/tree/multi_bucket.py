@@ -107,8 +107,8 @@ class MultiBucket(Bucket):
                     collector.collect(Block.top(docs, segment))
             return collector.partial(1)
 
-        hands = [space.segments()[first :: binding.slices] for first in range(binding.slices)]
-        states = binding.reader.workers.map(count, hands, space.size)
+        workers = binding.reader.workers
+        states = workers.map(count, workers.share(space.segments(), space.size, binding.slices), space.size)
         return self.merge(states, [None] * len(states), 1, binding.search.breaker).tables[BUCKETS].occupied()
 
     def plan_ordinals(

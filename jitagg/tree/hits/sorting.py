@@ -17,7 +17,7 @@ from jitagg.segments.types import COMPARABLE, LONG, NUMERIC
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block
 from jitagg.tree.hits.origins import lineage
-from jitagg.tree.rendering import to_json
+from jitagg.tree.rendering import is_unsigned, to_json
 from jitagg.tree.sources import Mode, Source
 from jitagg.tree.values_options import ValuesOptions, resolve
 
@@ -81,7 +81,7 @@ class SortKey:
                 type, values.doubles().astype(np.float32).astype(str).astype(float) if is_single else values.doubles()
             )
             extreme = "Infinity" if is_greatest else "-Infinity"
-        elif type.mapping == "unsigned_long":
+        elif is_unsigned(type):
             extreme = 2**64 - 1 if is_greatest else 0
         elif type.mapping == "date_nanos":
             values, extreme = Values(LONG, values.data, None, values.valid), LAST if is_greatest else ~LAST

@@ -63,7 +63,7 @@ class Cardinality(Figures):
     def bind(self, binding: Binding) -> Factory:
         owners, p = binding.bound.limit or 0, self._p
         if (strings := self._unencoded(binding)) is not None:
-            return lambda memory: _Hashing(strings, Sketches(p, memory, owners))
+            return lambda memory: _Sketching(strings, Sketches(p, memory, owners))
         source, mapped = term_source(self.options, binding, assumed=None)
         alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL  # so no other keys will come
         if self._exact is not None:
@@ -121,25 +121,15 @@ class Cardinality(Figures):
 class _Sketching(Collector):
     engine = "direct"
 
-    def __init__(self, source: Source, sketches: Sketches) -> None:
+    def __init__(self, source: Source | pa.ChunkedArray, sketches: Sketches) -> None:
         self._source, self._sketches = source, sketches
 
     def collect(self, block: Block) -> None:
+        if not isinstance(self._source, Source):
+            self._sketches.add_strings(block, self._source)
+            return
         for part, values in self._source.read(block):
             self._sketches.add(part, values)
-
-    def partial(self, size: int) -> State:
-        return self._sketches.state(size)
-
-
-class _Hashing(Collector):
-    engine = "direct"
-
-    def __init__(self, strings: pa.ChunkedArray, sketches: Sketches) -> None:
-        self._strings, self._sketches = strings, sketches
-
-    def collect(self, block: Block) -> None:
-        self._sketches.add_strings(block, self._strings)
 
     def partial(self, size: int) -> State:
         return self._sketches.state(size)
