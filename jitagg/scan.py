@@ -110,7 +110,7 @@ class _Scan:
     def _coordinator(self, *, counts_buckets: bool) -> Coordinator:
         """Each step has its own, so that neither `timeout` nor the breaker runs while the caller holds a page."""
         coordinator = Coordinator(self._request, self._options)
-        coordinator.search.now = self._now
+        coordinator.search.now, coordinator.search.is_paged = self._now, True
         if not counts_buckets:
             coordinator.search.max_buckets = None
         return coordinator

@@ -87,10 +87,12 @@ DISTRIBUTIONS = {
 
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
 @pytest.mark.parametrize(("n", "shards"), [(4100, 1), (33_000, 1), (131_000, 1), (600_000, 1), (600_000, 150)])
-def test_percentiles_are_within_a_fifth_of_a_percent_in_rank(name, n, shards):
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_percentiles_are_within_a_fifth_of_a_percent_in_rank(name, n, shards, shortcuts):
     values = DISTRIBUTIONS[name](np.random.default_rng(n), n)
     percents = np.arange(0, 100.1, 0.5)
-    result = answer(pd.DataFrame({"v": values}), agg("percentiles", "v", percents=percents), (shards, 100_000, 2))
+    request, layout = agg("percentiles", "v", percents=percents), (shards, 100_000, 2)
+    result = answer(pd.DataFrame({"v": values}), request, layout, shortcuts=shortcuts)
     found, ordered = np.array(list(result["values"].values())), np.sort(values)
     lowest, highest = (100 * ordered.searchsorted(found, side) / n for side in ("left", "right"))
     assert np.maximum(lowest - percents, percents - highest).max() <= 0.2

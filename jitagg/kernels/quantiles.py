@@ -19,6 +19,8 @@ TAILS = 128
 CURSOR, END, START, SPILLED = range(4)
 """The columns of `heads`: places in the arena, and how often the buffer has filled."""
 ARENA_USED, OUTBOX_USED = range(2)
+_CHUNK = 256
+_BITS_OF_ONE = np.float32(1).view(np.int32)
 
 
 @helper
@@ -201,3 +203,68 @@ def select_ranks(
                 windows[run, 0], windows[run, 1] = starts[run], stops[run]
             found = _select(values, stops[runs], weights[runs], windows[runs], ranks[owner, column])
             out[0, owner, column], out[1, owner, column] = found
+
+
+@kernel
+def spread_cells(
+    ords: Array,
+    values: Array,
+    firsts: Array,
+    centre: float,
+    scale: float,
+    finest: int,
+    middle: int,
+    bins: int,
+    out: Array,
+) -> None:
+    """Each value's bin, after `firsts[ordinal]`. Bins keep the values' order, and bin 0 is for NaN.
+
+    Bin `middle` starts at `centre`. To either side `2**finest` bins span `1 / scale`, and each further so many span
+    twice what the last did: the bits of a float are such a scale.
+    """
+    shift, first, last = np.int32(23 - finest), np.int32(middle), np.int32(bins - 1)
+    for start in range(0, len(values), _CHUNK):
+        part, owners, cells = values[start : start + _CHUNK], ords[start : start + _CHUNK], out[start : start + _CHUNK]
+        for i in range(0, len(part), 8):
+            read_ahead(part, i)
+        for i in range(len(part)):  # apart, as it would keep the next loop from vectorizing
+            cells[i] = firsts[owners[i]]
+        for i in range(len(part)):
+            distance = part[i] - centre
+            steps = np.int32(np.float32(abs(distance) * scale + 1.0).view(np.int32) - _BITS_OF_ONE) >> shift
+            place = min(max(np.int32(first + np.int32(~steps if distance < 0 else steps)), np.int32(1)), last)
+            cells[i] += np.uint32(place if distance == distance else np.int32(0))
+
+
+@kernel
+def measure_distances(ords: Array, values: Array, centres: Array, out: Array) -> None:
+    """Each value's distance from its bucket's centre. An infinite value is no distance from itself."""
+    for start in range(0, len(values), _CHUNK):
+        part, owners, gaps = values[start : start + _CHUNK], ords[start : start + _CHUNK], out[start : start + _CHUNK]
+        for i in range(len(part)):
+            read_ahead(part, i)
+            gaps[i] = centres[owners[i]]
+        for i in range(len(part)):
+            gaps[i] = 0.0 if part[i] == gaps[i] else abs(part[i] - gaps[i])
+
+
+@kernel
+def mark_ranks(counts: Array, positions: Array, wanted: Array) -> int:
+    """Mark each owner's bins that hold the ranks around its ascending `positions`; return how many values they hold.
+
+    The positions become positions among just those values.
+    """
+    total = 0
+    for owner in range(len(counts)):
+        column = reached = skipped = 0
+        last_needed = -1.0
+        for place in range(1, counts.shape[1]):
+            held = int(counts[owner, place])
+            needed, reached = last_needed >= reached, reached + held
+            while column < positions.shape[1] and positions[owner, column] < reached:
+                needed, last_needed = True, np.ceil(positions[owner, column])
+                positions[owner, column] -= skipped
+                column += 1
+            wanted[owner, place] = needed
+            total, skipped = (total + held, skipped) if needed else (total, skipped + held)
+    return total

@@ -35,6 +35,10 @@ class _Packed:
             self._positions = out[: self.count]
         return self._positions
 
+    @property
+    def nbytes(self) -> int:
+        return self._bits.nbytes + (0 if self._positions is None else self._positions.nbytes)
+
     def select(self, array: Array) -> Array:
         if self.count * _SPARSE < len(array) or array.itemsize not in _BITS_OF or not array.flags.c_contiguous:
             return take(array, self.positions)
@@ -80,6 +84,10 @@ class Docs:
     def is_range(self) -> bool:
         """Whether there are no picks. Asking for them may cost a pass."""
         return self._chosen is None
+
+    @property
+    def nbytes(self) -> int:
+        return 0 if self._chosen is None else self._chosen.nbytes
 
     def copy(self) -> Docs:
         """The same documents, without what has been taken for them."""

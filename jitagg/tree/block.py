@@ -77,6 +77,10 @@ class Block:
         owners = self.owners
         return int(owners.ords[0]) if isinstance(owners, Runs) and len(owners.ords) == 1 else None
 
+    def copy(self) -> Block:
+        """The same entries, without what has been worked out for them."""
+        return Block(self.docs.copy(), self.owners, self.owner_count, self.segment)
+
     def owned_by(self, owners: Ordinals, owner_count: int) -> Block:
         return Block(self.docs, owners, owner_count, self.segment)
 

@@ -30,6 +30,8 @@ class Search:
     max_buckets: int | None = None
     workers: Workers = field(default_factory=Workers)
     buckets: int = 0
+    is_paged: bool = False
+    """Its state will be finished many times, for a few buckets each time."""
     enclosing: dict[str, State] = field(default_factory=dict)
     """By a node's path, the contents that it is pruning or finishing: the owners of its children."""
 

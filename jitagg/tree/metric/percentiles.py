@@ -14,13 +14,11 @@ from jitagg.segments.types import DOUBLE, FieldType
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
-from jitagg.tree.context import Search
 from jitagg.tree.metric.accumulators import as_figure
 from jitagg.tree.metric.base import Figures
 from jitagg.tree.metric.quantile_base import MethodOptions, Quantiles
-from jitagg.tree.quantile_sketch import SortedRuns
+from jitagg.tree.quantiles.selection import Ranking
 from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
-from jitagg.tree.state import Rows
 
 MAX_POINTS = 10_000
 POINTS = msgspec.Meta(min_length=1, max_length=MAX_POINTS)
@@ -62,8 +60,8 @@ class AtPoints(Figures):
 class Percentiles(AtPoints, Quantiles):
     """The values below which some percents of each bucket's lie: within 0.2% in rank, or `exact`."""
 
-    def figures(self, runs: SortedRuns, pages: Rows, type: FieldType, search: Search) -> dict[str, Values]:
-        columns = (runs.quantiles(np.array(self.points) / 100) * type.ticks_per_ms).T
+    def figures(self, ranking: Ranking, type: FieldType) -> dict[str, Values]:
+        columns = (ranking.quantiles(np.array(self.points) / 100) * type.ticks_per_ms).T
         return {name: as_figure(column, type) for name, column in zip(self.figure_names, columns, strict=True)}
 
 

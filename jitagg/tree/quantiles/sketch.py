@@ -176,6 +176,11 @@ def merge_pages(tables: Sequence[Rows], moves: Sequence[Move], size: int, breake
     return joined([rows.take((~crowded[rows.owners]).nonzero()[0]), *buffers.runs(size)])
 
 
+def positions_at(shares: Array, counts: Array) -> Array:
+    """A row for each owner of so many values, and a column for each share."""
+    return np.maximum(counts - 1, 0)[:, None] * shares
+
+
 class SortedRuns:
     """The reading side of the sketches of `size` owners."""
 
@@ -193,9 +198,8 @@ class SortedRuns:
     def approximate(self) -> bool:
         return bool(self.levels.any())
 
-    def quantiles(self, shares: Array) -> Array:
-        """A row for each owner, a column for each share; linear between the two nearest ranks, as in pandas."""
-        positions = np.maximum(self.counts - 1, 0)[:, None] * shares
+    def at(self, positions: Array) -> Array:
+        """The values at each owner's row of positions; linear between the two nearest ranks, as in pandas."""
         below = np.floor(positions)
         ranks, past = below.astype(np.int64), positions - below
         firsts, found = self.owners.searchsorted(np.arange(len(ranks) + 1)), np.empty((2, *ranks.shape))

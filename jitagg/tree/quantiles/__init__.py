@@ -1,0 +1,1 @@
+"""Order statistics of each bucket's values."""
