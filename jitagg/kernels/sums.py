@@ -105,14 +105,6 @@ def add_floats(value: float) -> tuple[float, ...]:
     return value if present else 0.0, 1.0 if present else 0.0, 0.0, 0.0 if present else 1.0
 
 
-@adder(4, np.float64)
-def add_squares(value: float) -> tuple[float, ...]:
-    """Sum, sum of squares and count of the doubles that are not NaN."""
-    present = value == value
-    value = value if present else 0.0
-    return value, value * value, 1.0 if present else 0.0, 0.0
-
-
 @adder(2, np.float64)
 def add_pairs(value: complex) -> tuple[float, ...]:
     """Sums of two numbers, given as the parts of one."""
@@ -136,12 +128,3 @@ def fold_lanes(lanes: Array, width: int, table: Array) -> None:
                 at = u64((bucket * LANES + lane) * width + column)
                 table[u64(bucket * width + column)] += lanes[at]
                 lanes[at] = 0
-
-
-@kernel
-def centre(ords: Array, values: Array, centres: Array, out: Array) -> None:
-    """Each value's distance from its bucket's first. Their squares keep the variance that a large mean would drown."""
-    for i in range(len(ords)):
-        if centres[ords[i]] != centres[ords[i]]:
-            centres[ords[i]] = values[i]
-        out[i] = values[i] - centres[ords[i]]

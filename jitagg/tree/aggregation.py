@@ -93,9 +93,13 @@ class Aggregation:
         """The key in `Answer.stats` for the end of a path, such as the `max` of `price.max`; None if it has no end."""
         raise JitaggError(f"[{self.name}] is a [{self.kind}], which has no single number for a path to read")
 
+    def path_values(self, answer: Answer, stat: str) -> Values:
+        """A stat as a `buckets_path` reads it."""
+        return answer.stats[stat]
+
     def sort_values(self, answer: Answer, stat: str) -> Values | Array:
         """A stat as an `order` sees it. Those with no value go last."""
-        return answer.stats[stat]
+        return self.path_values(answer, stat)
 
     def walk(self) -> Iterator[Aggregation]:
         """This node and every node below it that collects."""

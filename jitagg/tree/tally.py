@@ -22,7 +22,8 @@ class Tally:
         self.table = memory.full(((bound.limit or 0) + 1, adder.width), adder.dtype)
         self._lanes = self.table[:0].ravel()
 
-    def add(self, block: Block, values: Array) -> None:
+    def add(self, block: Block, values: Array, *more: Array) -> None:
+        """`more` goes to an adder that keeps further state of its own."""
         adder, owners, rows = self._adder, block.owners, block.owner_count + 1
         table = self.reserve(block.owner_count).ravel()
         lane_items = rows * LANES * adder.width
@@ -30,10 +31,10 @@ class Tally:
             adder.in_runs(owners.ends, owners.ords, values, table)
         elif lane_items * table.itemsize <= _LANE_BYTES and rows * LANES * _ROWS_PER_LANE <= len(values):
             self._lanes = self._memory.grown(self._lanes, lane_items)
-            adder.scattered(owners, values, self._lanes, LANES)
+            adder.scattered(owners, values, self._lanes, LANES, *more)
             fold_lanes(self._lanes[:lane_items], adder.width, table)  # summing each block apart also rounds less
         else:
-            adder.scattered(owners, values, table, 1)
+            adder.scattered(owners, values, table, 1, *more)
 
     def reserve(self, owner_count: int) -> Array:
         self.table = self._memory.grown(self.table, owner_count + 1)

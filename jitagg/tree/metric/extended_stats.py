@@ -9,15 +9,16 @@ import msgspec
 import numpy as np
 
 from jitagg.common.memory import Breaker, Memory
+from jitagg.kernels import moments
 from jitagg.kernels.jit import Array
-from jitagg.kernels.sums import add_squares, centre
+from jitagg.kernels.sums import Adder
 from jitagg.segments.types import DOUBLE, FieldType
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
 from jitagg.tree.block import Block
 from jitagg.tree.context import Binding
-from jitagg.tree.metric.base import Accumulator
+from jitagg.tree.metric.base import Accumulator, Figures
 from jitagg.tree.metric.stats import Stats, render_stats
 from jitagg.tree.rendering import Objects, figure_has_text, objects, put, to_json, to_text
 from jitagg.tree.slots import Move, Slot, merge_slots
@@ -29,7 +30,6 @@ from jitagg.tree.values_options import ValuesOptions
 _FORMS = ("", "_population", "_sampling")
 _SPREADS = ("sum_of_squares", *(f"{name}{form}" for name in ("variance", "std_deviation") for form in _FORMS))
 _BOUNDS = tuple(f"{side}{form}" for form in _FORMS for side in ("upper", "lower"))
-EXTENDED_NAMES = (*Stats.figure_names, *_SPREADS, *(f"std_{bound}" for bound in _BOUNDS))
 
 _MOMENT_SLOTS = {"n": Slot(), "centre": Slot(), "offset": Slot(), "squares": Slot()}
 """The mean is `centre + offset`, in two parts to keep its digits. `squares` sums the squared distances from it."""
@@ -41,14 +41,31 @@ class ExtendedStatsOptions(ValuesOptions):
     sigma: Sigma = 2.0
 
 
+class ExtendedFigures(Figures):
+    """How the figures are read and shown, whatever they summarise."""
+
+    figure_names: Sequence[str] = (*Stats.figure_names, *_SPREADS, *(f"std_{bound}" for bound in _BOUNDS))
+
+    def path_values(self, answer: Answer, stat: str) -> Values:
+        """No values have a `sum_of_squares` of 0, though the response shows null."""
+        values = answer.stats[stat]
+        return (
+            Values(DOUBLE, np.where(answer.stats["count"].data, values.data, 0.0))
+            if stat == "sum_of_squares"
+            else values
+        )
+
+    def render(self, answer: Answer, typed_keys: bool) -> Objects:
+        return _render(answer, self.options.format)
+
+
 @register("extended_stats", ExtendedStatsOptions)
-class ExtendedStats(Stats):
+class ExtendedStats(ExtendedFigures, Stats):
     """As `stats`, with variances, standard deviations, and bounds `sigma` deviations from the mean."""
 
-    figure_names = EXTENDED_NAMES
-
     def accumulators(self, source: Source, memory: Memory, binding: Binding) -> list[Accumulator]:
-        return [*super().accumulators(source, memory, binding), _Moments(memory, binding)]
+        are_doubles = source.type is not None and source.type.kind == "double"
+        return [_Moments(memory, binding), *([] if are_doubles else super().accumulators(source, memory, binding))]
 
     def merge(self, states: Sequence[State], moves: Sequence[Move], size: int, breaker: Breaker) -> State:
         merged = super().merge(states, moves, size, breaker)
@@ -59,31 +76,35 @@ class ExtendedStats(Stats):
         spread = spread_figures(state.n, state.centre + state.offset, state.squares, self.options.sigma)
         return {**super().result(state, type), **spread}
 
-    def sort_values(self, answer: Answer, stat: str) -> Values:
-        return readable_figure(super().sort_values(answer, stat), stat)
-
-    def render(self, answer: Answer, typed_keys: bool) -> Objects:
-        return render_extended_stats(answer, self.options.format)
-
 
 class _Moments(Accumulator):
+    """Fills every slot. Those of `stats` are as doubles, so integers need its own accumulators after this one."""
+
+    counts_entries = True
+
     def __init__(self, memory: Memory, binding: Binding) -> None:
-        self._memory, self._tally = memory, Tally(add_squares, memory, binding.bound)
-        self._centres = memory.full(len(self._tally.table), np.float64, np.nan)
+        self._memory, self._marks = memory, np.empty((0, moments.MARKS))
+        self._tally = Tally(Adder(moments.WIDTH, np.float64, moments.add_moments, None), memory, binding.bound)
 
     def add(self, block: Block, values: Values) -> None:
-        self._centres = self._memory.grown(self._centres, block.owner_count + 1, np.nan)
-        distances = np.empty(len(values))
-        centre(block.ords, values.doubles(), self._centres, distances)
-        self._tally.add(block, distances)
+        marks = self._reserve(block.owner_count).ravel()
+        self._tally.add(block.owned_by(block.ords, block.owner_count), values.doubles(), marks)
+
+    def entries(self, size: int) -> Array:
+        return (self._tally.column(moments.COUNT, size) + self._tally.column(moments.NANS, size)).astype(np.int64)
 
     def slots(self, size: int) -> dict[str, Array]:
-        total, squares, n = (self._tally.column(position, size) for position in range(3))
-        centres = self._memory.grown(self._centres, size + 1, np.nan)[1 : size + 1]
+        total, n, distances, squares = (self._tally.column(position, size) for position in range(4))
+        least, greatest, centres, _ = self._reserve(size)[1 : size + 1].T
         with np.errstate(all="ignore"):
-            offset = total / np.maximum(n, 1)
-            squares = np.where(np.isinf(centres), np.nan, np.maximum(squares - total * offset, 0))
-        return {"n": n, "centre": np.where(n > 0, centres, 0), "offset": offset, "squares": squares}
+            offset = distances / np.maximum(n, 1)
+            squares = np.maximum(squares - distances * offset, 0)
+        plain = {"count": n.astype(np.int64), "low": total, "min": least, "max": greatest, "held": (n > 0).view("u1")}
+        return plain | {"n": n, "centre": np.where(n > 0, centres, 0), "offset": offset, "squares": squares}
+
+    def _reserve(self, owner_count: int) -> Array:
+        self._marks = self._memory.grown(self._marks, owner_count + 1, (np.inf, -np.inf, np.nan, 0))
+        return self._marks
 
 
 def _combine_moments(a: Any, b: Any) -> dict[str, Array]:
@@ -92,15 +113,6 @@ def _combine_moments(a: Any, b: Any) -> dict[str, Array]:
     gap = np.where(b.n > 0, gap, 0)
     squares = a.squares + b.squares + gap * share * a.n * gap
     return {"n": n, "centre": centres, "offset": a.offset + gap * share, "squares": squares}
-
-
-def readable_figure(values: Values, name: str) -> Values:
-    """A figure as a path reads it: no values have a `sum_of_squares` of 0, though the response shows null."""
-    return (
-        Values(DOUBLE, np.where(values.valid, values.data, 0.0))
-        if name == "sum_of_squares" and values.valid is not None
-        else values
-    )
 
 
 def spread_figures(n: Array, mean: Array, squares: Array, sigma: float) -> dict[str, Values]:
@@ -115,7 +127,7 @@ def spread_figures(n: Array, mean: Array, squares: Array, sigma: float) -> dict[
     return {name: Values(DOUBLE, np.where(n > 0, figure, np.nan), None, n > 0) for name, figure in figures.items()}
 
 
-def render_extended_stats(answer: Answer, format: str | None) -> Objects:
+def _render(answer: Answer, format: str | None) -> Objects:
     rows, stats = render_stats(answer, format), answer.stats
     for name in _SPREADS:
         put(rows, name, to_json(stats[name]))

@@ -47,7 +47,8 @@ class Stats(Metric):
         }
 
     def sort_values(self, answer: Answer, stat: str) -> Values:
-        return extreme_sort_values(answer.stats[stat], stat) if stat in ("min", "max") else answer.stats[stat]
+        values = self.path_values(answer, stat)
+        return extreme_sort_values(values, stat) if stat in ("min", "max") else values
 
     def render(self, answer: Answer, typed_keys: bool) -> Objects:
         return render_stats(answer, self.options.format)

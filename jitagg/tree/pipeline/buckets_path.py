@@ -10,7 +10,6 @@ from jitagg.common.errors import JitaggError, suggestion
 from jitagg.kernels.jit import Array
 from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.answer import Answer, Buckets
-from jitagg.tree.metric.extended_stats import readable_figure
 from jitagg.tree.paths import Step, elements_of, members_of, name_and_key
 from jitagg.tree.single_bucket import SingleBucket
 from jitagg.tree.state import DOC_COUNT
@@ -81,10 +80,10 @@ class BucketsPath:
     def _column(self, answer: Answer, buckets: Buckets) -> Array:
         if answer.buckets is not None:
             return np.bincount(answer.buckets.owners, minlength=answer.size)
-        column, *others = buckets.keys.values() if self.stat == KEY else [answer.stats[self.stat]]
+        column, *others = buckets.keys.values() if self.stat == KEY else [answer.node.path_values(answer, self.stat)]
         if len(column) and (others or column.terms is not None):
             raise JitaggError(f"the path [{self.text}] must lead to a number, but it leads to text")
-        return readable_figure(column, self.stat).doubles()
+        return column.doubles()
 
 
 def enter(parent: Aggregation, elements: list[str], text: str) -> Aggregation:

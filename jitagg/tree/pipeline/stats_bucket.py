@@ -7,7 +7,7 @@ import numpy as np
 from jitagg.kernels.jit import Array
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
-from jitagg.tree.metric.extended_stats import EXTENDED_NAMES, Sigma, render_extended_stats, spread_figures
+from jitagg.tree.metric.extended_stats import ExtendedFigures, Sigma, spread_figures
 from jitagg.tree.metric.stats import Stats, render_stats
 from jitagg.tree.pipeline.base import PipelineOptions, Result
 from jitagg.tree.pipeline.sibling import SiblingPipeline, extremes, totals
@@ -48,18 +48,13 @@ class StatsBucket(SiblingPipeline):
 
 
 @register("extended_stats_bucket", ExtendedStatsBucketOptions)
-class ExtendedStatsBucket(SiblingPipeline):
+class ExtendedStatsBucket(ExtendedFigures, SiblingPipeline):
     """As `stats_bucket`, with variances, standard deviations, and bounds `sigma` deviations from the mean."""
-
-    figure_names = EXTENDED_NAMES
 
     def summarise(self, values: Array, owners: Array, size: int) -> Result:
         stats = _stats(values, owners, size)
         squares = totals((values - stats["avg"][owners]) ** 2, owners, size)
         return {**stats, **spread_figures(stats["count"], stats["avg"], squares, self.options.sigma)}
-
-    def render(self, answer: Answer, typed_keys: bool) -> Objects:
-        return render_extended_stats(answer, self.options.format)
 
 
 def _stats(values: Array, owners: Array, size: int) -> dict[str, Array]:
