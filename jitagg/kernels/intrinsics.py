@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 _INT32 = ir.IntType(32)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any, span: int = 1) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any, span: int = 1) -> Any:
     """A pointer to `span` items from `array[index]` on, where those are the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
@@ -49,7 +49,7 @@ def add_at(typing: Any, array: Any, index: Any, addends: Any) -> Any:
         members = cgutils.unpack_tuple(builder, arguments[2])
         cast = [context.cast(builder, member, kind, array.dtype) for member, kind in zip(members, addends, strict=True)]
         vector = vector_of(builder, cast) if len(cast) > 1 else cast[0]
-        address = _address(context, builder, signature, arguments, vector.type, len(cast))
+        address = address_of(context, builder, signature, arguments, vector.type, len(cast))
         add = builder.fadd if isinstance(array.dtype, types.Float) else builder.add
         builder.store(add(builder.load(address, align=1), vector), address, align=1)
 
@@ -61,7 +61,7 @@ def word_at(typing: Any, array: Any, index: Any) -> Any:
     """The eight bytes from `array[index]` on, as a little-endian `uint64`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, ir.IntType(64), 8), align=1)
+        return builder.load(address_of(context, builder, signature, arguments, ir.IntType(64), 8), align=1)
 
     return types.uint64(array, index), generate
 
@@ -72,10 +72,10 @@ def copy_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, shift
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = ir.VectorType(_INT32, 8)
-        origin = _address(context, builder, types.void(source, start), arguments[2:], kind, 8)
+        origin = address_of(context, builder, types.void(source, start), arguments[2:], kind, 8)
         shifts = vector_of(builder, [context.cast(builder, arguments[4], shift, types.uint32)] * 8)
         shifted = builder.add(builder.load(origin, align=1), shifts)
-        builder.store(shifted, _address(context, builder, signature, arguments, kind, 8), align=1)
+        builder.store(shifted, address_of(context, builder, signature, arguments, kind, 8), align=1)
 
     return types.void(target, at, source, start, shift), generate
 
@@ -88,7 +88,7 @@ def count_up(typing: Any, target: Any, at: Any, first: Any, step: Any) -> Any:
         kind, scalars = ir.VectorType(_INT32, 8), zip(arguments[2:], (first, step), strict=True)
         firsts, steps = (vector_of(builder, [context.cast(builder, *scalar, types.uint32)] * 8) for scalar in scalars)
         numbers = builder.add(firsts, builder.mul(steps, kind(list(range(8)))))
-        builder.store(numbers, _address(context, builder, signature, arguments, kind, 8), align=1)
+        builder.store(numbers, address_of(context, builder, signature, arguments, kind, 8), align=1)
 
     return types.void(target, at, first, step), generate
 
@@ -100,12 +100,12 @@ def shuffle_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, or
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind, lanes = (ir.VectorType(ir.IntType(bits), 8) for bits in (source.dtype.bitwidth, 32))
         wide = lanes if source.dtype.bitwidth < 32 else kind  # processors shuffle eight lanes of 32 or 64 bits
-        items = builder.load(_address(context, builder, types.void(source, start), arguments[2:], kind, 8), align=1)
-        places = builder.load(_address(context, builder, types.void(order, first), arguments[4:], lanes, 8), align=1)
+        items = builder.load(address_of(context, builder, types.void(source, start), arguments[2:], kind, 8), align=1)
+        places = builder.load(address_of(context, builder, types.void(order, first), arguments[4:], lanes, 8), align=1)
         items, places = _opaque(builder, builder.zext(items, wide)), _opaque(builder, places)
         picked = [builder.extract_element(items, builder.extract_element(places, _INT32(n))) for n in range(8)]
         shuffled = builder.trunc(_opaque(builder, vector_of(builder, picked)), kind)
-        builder.store(shuffled, _address(context, builder, signature, arguments, kind, 8), align=1)
+        builder.store(shuffled, address_of(context, builder, signature, arguments, kind, 8), align=1)
 
     return types.void(target, at, source, start, order, first), generate
 
@@ -115,7 +115,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading the item at a flat `index`. An index out of bounds is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, ir.IntType(8), span=0)
+        address = address_of(context, builder, signature, arguments, ir.IntType(8), span=0)
         llvm_call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))
 
     return types.void(array, index), generate

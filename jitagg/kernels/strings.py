@@ -1,4 +1,9 @@
-"""Number distinct strings, reading Arrow's buffers eight bytes at a time."""
+"""Number distinct strings in a hash table.
+
+A string's head is four words: the string itself with its length, or for one of `CHUNK` bytes or more, its hash.
+`heads` has that of each code. A slot holds half of the head's hash above the code. While the table is small,
+`shorts` has a pair of mark and code for each string of under eight bytes, which finds it in one step.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from jitagg.kernels.chunks import hash_bytes, same_bytes
+from jitagg.kernels.chunks import CHUNK, hash_head, nearest_of_four, same_chunk, same_long, write_head
 from jitagg.kernels.intrinsics import prefetch, swap_bytes, word_at
 from jitagg.kernels.jit import Array, helper, kernel, u64
 from jitagg.kernels.scatter import read_ahead
 
 BATCH = 256
-"""Strings that are hashed before any is looked up, so that their slots arrive from memory together."""
-_LONG = 1 << 63
-_LONGEST = 255
+"""Strings that take each step together, so that what the next step reads arrives from memory meanwhile."""
+SCRATCH = 7 * BATCH
+"""Words: for each string of a batch its head, its hash, its code, and a place in a list."""
+NO_HEAD = 0xFE << 56
+"""The last word of code 0's head, which no string has."""
 _CODE = (1 << 32) - 1
-_CACHED_BITS = 15  # a table of so many slots stays in the second-level cache
 
 
 @helper
@@ -36,39 +42,8 @@ def _short_mark(word: Any, length: Any) -> Any:
 
 
 @helper
-def _mark(data: Array, start: Any, length: Any) -> Any:
-    """Never 0. Under eight bytes it is the string itself with its length; from there, a hash with the top bit set.
-
-    A hash ends in a byte of the length, up to `_LONGEST`.
-    """
-    word, state = hash_bytes(data, start, length)
-    hashed = (state ^ state >> u64(32)) << u64(8) | min(length, u64(_LONGEST)) | u64(_LONG)
-    return hashed if length >= u64(8) else word | (length + u64(1)) << u64(56)
-
-
-@helper
-def _home(mark: Any, shift: Any) -> Any:
-    return mark * u64(0x9E3779B97F4A7C15) >> shift
-
-
-@helper
-def _short_and_known(
-    offsets: Array, data: Array, picks: Array, picked: bool, at: int, stop: int, out: Array, slots: Array, shift: Any
-) -> int:
-    """The usual case of few keywords, in a tight loop. Return the place of the first string that is long or new."""
-    while at < stop:
-        row, start, length = _place(offsets, picks, picked, at)
-        if length >= u64(8) or start + u64(8) > u64(len(data)):
-            break
-        mark = _short_mark(word_at(data, start), length)
-        slot = _home(mark, shift) * u64(2)
-        if slots[slot] != mark:
-            slot = (slot + u64(2)) & u64(len(slots) - 1)
-            if slots[slot] != mark:
-                break
-        out[row] = slots[slot + u64(1)]
-        at += 1
-    return at
+def _short_slot(mark: Any, shorts: Array) -> Any:
+    return (mark * u64(0x9E3779B97F4A7C15) >> u64(32)) * u64(len(shorts) // 2) >> u64(32) << u64(1)
 
 
 @helper
@@ -78,100 +53,146 @@ def _place(offsets: Array, picks: Array, picked: bool, at: int) -> tuple[Any, An
 
 
 @helper
-def _known(
-    offsets: Array, data: Array, picks: Array, picked: bool, at: int, size: int, out: Array, scratch: Array,
-    slots: Array, shift: Any, term_data: Array,
-) -> Any:  # fmt: skip
-    """Code a batch in three short loops, each of which fetches what the next reads. Return how many strings are left.
+def _short_and_known(
+    offsets: Array, data: Array, picks: Array, picked: bool, at: int, stop: int, out: Array, shorts: Array
+) -> int:
+    """The usual case of few keywords, in a tight loop. Return the place of the first string that it does not find."""
+    while at < stop:
+        row, start, length = _place(offsets, picks, picked, at)
+        if length >= u64(8) or start + u64(8) > u64(len(data)):
+            break
+        mark = _short_mark(word_at(data, start), length)
+        slot = _short_slot(mark, shorts)
+        if shorts[slot] != mark:
+            slot = (slot + u64(2)) & u64(len(shorts) - 1)
+            if shorts[slot] != mark:
+                break
+        out[row] = shorts[slot + u64(1)]
+        at += 1
+    return at
 
-    `scratch` has three rows: the marks, the entries that they found, and the places of the strings that are left.
-    """
-    marks, entries, left, missed = scratch[0], scratch[1], scratch[2], u64(0)
+
+@helper
+def _read_heads(offsets: Array, data: Array, picks: Array, at: int, size: int, batch: Array) -> bool:
+    """Fill `batch` with heads. Return whether any of them is a hash."""
+    lengths = u64(0)
     for i in range(size):
-        _, start, length = _place(offsets, picks, picked, at + i)
+        _, start, length = _place(offsets, picks, len(picks) > 0, at + i)
         read_ahead(data, start)
-        marks[i] = mark = _mark(data, start, length)
-        prefetch(slots, _home(mark, shift) * u64(2))
+        write_head(batch, u64(4 * i), data, start, length)
+        lengths |= length
+    return lengths >= u64(CHUNK)
+
+
+@helper
+def _guess_codes(size: int, batch: Array, hashes: Array, codes: Array, slots: Array, shift: Any, heads: Array) -> None:
+    """The code in whichever of a string's first four slots has its hash; else 0."""
     for i in range(size):
-        slot = _home(marks[i], shift) * u64(2)
-        slot = (slot + u64(2) * u64(slots[slot] != marks[i])) & u64(len(slots) - 1)
-        entries[i] = entry = slots[slot + u64(1)] * u64(slots[slot] == marks[i])
-        prefetch(term_data, entry >> u64(32))
-        prefetch(term_data, (entry >> u64(32)) + (marks[i] & u64(_LONGEST)) - u64(1))
+        hashes[i] = hash_head(batch, u64(4 * i))
     for i in range(size):
-        row, start, length = _place(offsets, picks, picked, at + i)
-        out[row] = entry = entries[i]
-        if not entry or length >= u64(_LONGEST) or not same_bytes(data, start, term_data, entry >> u64(32), length):
-            left[missed] = i
-            missed += u64(1)
-    return missed
+        prefetch(slots, hashes[i] >> shift)
+    for i in range(size):
+        nearest = nearest_of_four(slots, hashes[i] >> shift, hashes[i] << u64(32))
+        codes[i] = code = nearest if nearest <= u64(_CODE) else u64(0)
+        prefetch(heads, code * u64(4))
+
+
+@helper
+def _is_term(data: Array, start: Any, length: Any, code: Any, term_offsets: Array, term_data: Array) -> bool:
+    """Of a string whose head is the code's."""
+    if length < u64(CHUNK):
+        return True
+    other = u64(term_offsets[code - u64(1)])
+    return u64(term_offsets[code]) - other == length and same_long(data, start, term_data, other, length)
+
+
+@helper
+def _enter(code: Any, slot: Any, hashed: Any, slots: Array, shorts: Array, heads: Array) -> None:
+    slots[slot], length = hashed << u64(32) | code, heads[code * u64(4) + u64(3)] >> u64(56)
+    if len(shorts) and length < u64(8):
+        mark = _short_mark(heads[code * u64(4)], length)
+        slot = _short_slot(mark, shorts)
+        while shorts[slot]:
+            slot = (slot + u64(2)) & u64(len(shorts) - 1)
+        shorts[slot], shorts[slot + u64(1)] = mark, code
 
 
 @kernel
 def number_strings(
-    offsets: Array, data: Array, valid: Array, picks: Array, at: int, stop: int, out: Array, scratch: Array,
-    slots: Array, bits: int, term_offsets: Array, term_data: Array, count: int, most: int,
+    offsets: Array, data: Array, picks: Array, at: int, stop: int, out: Array, scratch: Array, slots: Array, bits: int,
+    shorts: Array, heads: Array, term_offsets: Array, term_data: Array, count: int, most: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Write the code of rows `picks[at:stop]`, or `at` up to `stop` with no picks, to `out[row]`.
 
-    A row that a `valid` that is not empty calls null adds no string, and its code means nothing. `slots` holds
-    `2**bits` entries of (mark, start << 32 | code), and the `term_` arrays the `count` strings so far. It stops at a
-    new string if there are `most` already, or no room for its bytes. Return where it stopped and the new count.
+    `slots` has `2**bits` entries and three of padding, and the `term_` arrays hold the `count` strings so far. It stops
+    at a new string if there are `most` already, or no room for its bytes. Return where it stopped and the new count.
     """
-    shift, last, is_large = u64(64 - bits), u64((1 << bits) - 1), bits > _CACHED_BITS
+    shift, last, picked = u64(64 - bits), u64((1 << bits) - 1), len(picks) > 0
+    batch, hashes, codes, listed = scratch, scratch[4 * BATCH :], scratch[5 * BATCH :], scratch[6 * BATCH :]
     while at < stop:
         before = at
-        if len(picks) and not is_large:
-            at = _short_and_known(offsets, data, picks, True, at, stop, out, slots, shift)
-        elif not is_large:
-            at = _short_and_known(offsets, data, picks, False, at, stop, out, slots, shift)
+        if len(shorts) and picked:
+            at = _short_and_known(offsets, data, picks, True, at, stop, out, shorts)
+        elif len(shorts):
+            at = _short_and_known(offsets, data, picks, False, at, stop, out, shorts)
         size = min(1 if at > before + 4 else BATCH, stop - at)
-        if len(picks):
-            missed = _known(offsets, data, picks, True, at, size, out, scratch, slots, shift, term_data)
-        else:
-            missed = _known(offsets, data, picks, False, at, size, out, scratch, slots, shift, term_data)
-        for miss in range(missed):
-            i = int(np.int64(scratch[2, miss]))
-            row, start, length = _place(offsets, picks, len(picks) > 0, at + i)
-            mark = scratch[0, i]
-            slot = _home(mark, shift)
-            while True:
-                held, code = slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] & u64(_CODE)
-                if held == mark:
-                    if mark < u64(_LONG):
-                        break
-                    other = u64(term_offsets[code - u64(1)])
-                    if u64(term_offsets[code]) - other == length and same_bytes(data, start, term_data, other, length):
-                        break
-                elif not held:
-                    if len(valid) and not valid[row]:
-                        break
-                    end = u64(term_offsets[count])
-                    if count == most or end + length > u64(len(term_data)):
-                        return at + i, count
-                    for byte in range(length):
-                        term_data[end + u64(byte)] = data[start + u64(byte)]
-                    count += 1
-                    code, term_offsets[count] = u64(count), end + length
-                    slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] = mark, end << u64(32) | code
+        hashed = size if _read_heads(offsets, data, picks, at, size, batch) else 0
+        _guess_codes(size, batch, hashes, codes, slots, shift, heads)
+        for i in range(hashed):
+            prefetch(term_offsets, codes[i])
+        for i in range(hashed):
+            code = max(codes[i], u64(1))
+            prefetch(term_data, term_offsets[code - u64(1)])
+            prefetch(term_data, term_offsets[code] - 1)
+        for i in range(hashed):
+            _, start, length = _place(offsets, picks, picked, at + i)
+            if codes[i] and not _is_term(data, start, length, codes[i], term_offsets, term_data):
+                codes[i] = 0
+        missed = u64(0)
+        for i in range(size):
+            out[u64(picks[u64(at + i)]) if picked else u64(at + i)] = codes[i]
+            listed[missed] = i
+            missed += u64(not same_chunk(batch, u64(4 * i), heads, codes[i] * u64(4)))
+        for n in range(missed):
+            i = int(np.int64(listed[n]))
+            row, start, length = _place(offsets, picks, picked, at + i)
+            slot = hashes[i] >> shift
+            while slots[slot]:
+                code = slots[slot] ^ hashes[i] << u64(32)
+                if (
+                    code <= u64(_CODE)
+                    and same_chunk(batch, u64(4 * i), heads, code * u64(4))
+                    and _is_term(data, start, length, code, term_offsets, term_data)
+                ):
                     break
                 slot = (slot + u64(1)) & last
+            else:
+                end = u64(term_offsets[count])
+                if count == most or end + length > u64(len(term_data)):
+                    return at + i, count
+                for byte in range(length):
+                    term_data[end + u64(byte)] = data[start + u64(byte)]
+                count += 1
+                code, term_offsets[count] = u64(count), end + length
+                for word in range(4):
+                    heads[u64(4 * count + word)] = batch[u64(4 * i + word)]
+                _enter(code, slot, hashes[i], slots, shorts, heads)
             out[row] = code
         at += size
     return stop, count
 
 
 @kernel
-def rehash_strings(old: Array, slots: Array, bits: int) -> None:
-    """Move every entry to a larger table."""
+def rehash_strings(heads: Array, count: int, slots: Array, bits: int, shorts: Array) -> None:
+    """Enter every code in empty tables."""
     shift, last = u64(64 - bits), u64((1 << bits) - 1)
-    for entry in range(len(old) // 2):
-        mark = old[2 * entry]
-        if mark != 0:
-            slot = _home(mark, shift)
-            while slots[slot * u64(2)] != 0:
-                slot = (slot + u64(1)) & last
-            slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] = mark, old[2 * entry + 1]
+    for code in range(1, count + 1):
+        prefetch(slots, hash_head(heads, u64(4 * min(code + 16, count))) >> shift)
+        hashed = hash_head(heads, u64(4 * code))
+        slot = hashed >> shift
+        while slots[slot]:
+            slot = (slot + u64(1)) & last
+        _enter(u64(code), slot, hashed, slots, shorts, heads)
 
 
 @kernel

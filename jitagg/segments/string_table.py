@@ -6,11 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
-from jitagg.kernels.strings import BATCH, leading_words, number_strings, rehash_strings
+from jitagg.kernels.strings import NO_HEAD, SCRATCH, leading_words, number_strings, rehash_strings
+from jitagg.segments.docs import positions_of, take
 from jitagg.segments.terms import Terms, buffers_of, code_dtype
 
-_NO_PICKS, _ALL_VALID = np.empty(0, np.uint32), np.empty(0, np.bool_)
+_NO_PICKS = np.empty(0, np.uint32)
+_CACHED_BITS = 15  # a table of so many slots stays in the second-level cache
 
 
 class StringTable:
@@ -19,8 +22,8 @@ class StringTable:
     def __init__(self, binary: bool, expected: int = 0) -> None:
         self.count = 0
         self._type = pa.large_binary() if binary else pa.large_string()
-        self._scratch, self._slots = np.empty((3, BATCH), np.uint64), np.empty(0, np.uint64)
-        self._offsets, self._data = np.zeros(1, np.int64), np.empty(32 * max(expected, 256), np.uint8)
+        self._scratch, self._heads = pooled(SCRATCH, np.uint64), np.array([0, 0, 0, NO_HEAD], np.uint64)
+        self._offsets, self._data = np.zeros(1, np.int64), pooled(32 * max(expected, 256), np.uint8)
         self._resize(max(12, (2 * expected - 1).bit_length()))
 
     def add(self, strings: pa.Array) -> Array:
@@ -32,17 +35,18 @@ class StringTable:
     def write(self, strings: pa.Array, picks: Array | None, out: Array) -> bool:
         """Write the codes of the picked rows, or of all, to the same rows of `out`; False if they outgrow its dtype."""
         offsets, data = buffers_of(strings)
-        valid = strings.is_valid().to_numpy(zero_copy_only=False) if strings.null_count else _ALL_VALID
+        if strings.null_count:
+            valid = strings.is_valid().to_numpy(zero_copy_only=False)
+            out *= valid
+            picks = positions_of(valid) if picks is None else picks[take(valid, picks)]
         done, stop, rows = 0, len(strings if picks is None else picks), _NO_PICKS if picks is None else picks
         ceiling = (1 << 8 * out.itemsize) - 1
         while True:
             room = len(self._offsets) - 1
             done, self.count = number_strings(
-                offsets, data, valid, rows, done, stop, out, self._scratch, self._slots, self._bits,
-                self._offsets, self._data, self.count, min(room, ceiling),
+                offsets, data, rows, done, stop, out, self._scratch, self._slots, self._bits, self._shorts,
+                self._heads, self._offsets, self._data, self.count, min(room, ceiling),
             )  # fmt: skip
-            if done == stop and len(valid):
-                out *= valid
             if done == stop or self.count == ceiling:
                 return done == stop
             if self.count == room:
@@ -65,14 +69,17 @@ class StringTable:
         return recoding, Terms(strings.take(order))
 
     def _resize(self, bits: int) -> None:
-        old, self._slots, self._bits = self._slots, np.zeros(2 << bits, np.uint64), bits
+        self._bits, self._slots = bits, pooled((1 << bits) + 3, np.uint64)
+        self._slots.fill(0)
+        self._shorts = np.zeros(2 << bits if bits <= _CACHED_BITS else 0, np.uint64)
         self._offsets = _extended(self._offsets, (1 << bits - 1) + 1)
+        self._heads = _extended(self._heads, 4 * len(self._offsets))
         if self.count:
-            rehash_strings(old, self._slots, bits)
+            rehash_strings(self._heads, self.count, self._slots, bits, self._shorts)
 
 
 def _extended(array: Array, length: int) -> Array:
-    longer = np.empty(length, array.dtype)
+    longer = pooled(length, array.dtype)
     longer[: len(array)] = array
     return longer
 
