@@ -15,11 +15,13 @@ from jitagg.common.errors import JitaggError
 from jitagg.common.validation import Json
 from jitagg.dask.graph import Delayed, search
 from jitagg.dask.masks import Masks
+from jitagg.dask.parquet import partitions_of
 from jitagg.dask.partition import Partition
 from jitagg.dask.schema import Schema
 from jitagg.results.response import Response
 from jitagg.search.coordinator import Outcome
 from jitagg.search.request import Request
+from jitagg.tree.metric.top_hits import TopHits
 
 
 class _Source:
@@ -46,7 +48,9 @@ class _Source:
 
     def _partitions(self, request: Request, masks: Masks) -> Sequence[Delayed]:
         frame = self._frame.assign(**masks.columns) if masks.columns else self._frame
-        return frame[[*self._schema.columns_for(request.fields()), *masks.columns]].to_delayed()
+        frame = frame[[*self._schema.columns_for(request.fields()), *masks.columns]]
+        shows_rows = any(isinstance(node, TopHits) for node in request.root.walk())  # in their order and dtypes
+        return partitions_of(frame, as_files=not shows_rows)
 
 
 class Index(_Source):

@@ -17,6 +17,7 @@ from jitagg.common.memory import DEFAULT_SHARE
 from jitagg.common.workers import usable_cores
 from jitagg.dask import lanes
 from jitagg.dask.masks import attach_masks
+from jitagg.dask.parquet import Files
 from jitagg.dask.partition import Partition
 from jitagg.dask.pickling import Plugins, pack
 from jitagg.dask.schema import Schema
@@ -24,7 +25,11 @@ from jitagg.search.coordinator import Coordinator
 from jitagg.search.options import SearchOptions
 from jitagg.search.partial import Origin, Partial
 from jitagg.search.request import Request
+from jitagg.segments.shard import Shard
 from jitagg.tree.state import State
+
+Source = Partition | pd.DataFrame | Files
+_JOINED_SHARE, _MOST_JOINED = 1 / 8, 160 << 20  # of a task's memory, and bytes
 
 
 class Job:
@@ -37,13 +42,13 @@ class Job:
         self._deadline = None if self._timeout is None else time.time() + self._timeout
         self._plugins = Plugins(self._origin.request)
 
-    def collect(self, partition: Partition | pd.DataFrame, number: int) -> bytes:
+    def collect(self, partition: Source, number: int) -> bytes:
         return self._collected(partition, number).to_bytes()
 
     def census(self, part: bytes) -> lanes.Census:
         return lanes.census(self._request().root, Partial.from_bytes(part).state)
 
-    def deal(self, source: Partition | pd.DataFrame | bytes, number: int, count: int) -> list[bytes]:
+    def deal(self, source: Source | bytes, number: int, count: int) -> list[bytes]:
         """A partial for each lane, from a partition or from what was collected of it."""
         whole = Partial.from_bytes(source) if isinstance(source, bytes) else self._collected(source, number)
         first, *rest = lanes.deal(self._request().root, whole.state, count)
@@ -66,14 +71,30 @@ class Job:
             whole = self._merged(coordinator, parts)
             return pack(coordinator.finish(whole.state, whole.shards, whole.profiles), request.root)
 
-    def _collected(self, partition: Partition | pd.DataFrame, number: int) -> Partial:
-        if isinstance(frame := partition, pd.DataFrame):
-            partition = Partition(frame.drop(columns=self._masks), number, self._schema.mappings, reused=False)
-            attach_masks(partition.shard, frame[self._masks])
-        request = self._request()
+    def _collected(self, source: Source, number: int) -> Partial:
+        request, others = self._request(), self._schema.shards()
         with self._coordinator(request) as coordinator:
-            state = coordinator.collect([partition.shard], final=False, others=self._schema.shards())
-            return Partial(self._origin, 1, coordinator.profiles(), request.root.detach(state))
+
+            def collect(partition: Partition | pd.DataFrame) -> State:
+                shard = self._shard(partition, number)
+                return request.root.detach(coordinator.collect([shard], final=False, others=others))
+
+            if isinstance(source, Files):
+                room = min(coordinator.search.breaker.limit * _JOINED_SHARE, _MOST_JOINED)
+                frames = source.frames(0 if coordinator.cuts_shards else room)
+                state, count = coordinator.reduce(map(collect, frames)), len(source)
+            else:
+                state, count = collect(source), 1
+            return Partial(self._origin, count, coordinator.profiles(), state)
+
+    def _shard(self, partition: Partition | pd.DataFrame, number: int) -> Shard:
+        if isinstance(partition, Partition):
+            return partition.shard
+        frame = partition.drop(columns=self._masks) if self._masks else partition
+        shard = Partition(frame, number, self._schema.mappings, reused=False).shard
+        if self._masks:
+            attach_masks(shard, partition[self._masks])
+        return shard
 
     def _merged(self, coordinator: Coordinator, parts: Sequence[bytes]) -> Partial:
         shards, profiles = 0, []

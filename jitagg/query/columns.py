@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from jitagg.common.pool import pooled
 from jitagg.kernels.compare import between, in_intervals, look_up
 from jitagg.kernels.jit import Array
 from jitagg.query.logic import any_of
@@ -86,7 +87,7 @@ class Between(Bounded):
     solid = True
 
     def test(self, data: Array) -> Array:
-        out = np.empty(len(data), np.bool_)
+        out = pooled(len(data), np.bool_)
         between(data, *self.ends, out)
         return out
 
@@ -99,7 +100,7 @@ class InTable(Bounded):
         self.table = np.append(table, False)
 
     def test(self, data: Array) -> Array:
-        out = np.empty(len(data), np.bool_)
+        out = pooled(len(data), np.bool_)
         look_up(data, self.low, self.table, out)
         return out
 
@@ -110,7 +111,7 @@ class InIntervals(Bounded):
         self.lows, self.highs = np.array(intervals, column.values.data.dtype).T.copy()
 
     def test(self, data: Array) -> Array:
-        out = np.empty(len(data), np.bool_)
+        out = pooled(len(data), np.bool_)
         in_intervals(data, self.lows, self.highs, out)
         return out
 

@@ -57,13 +57,17 @@ class Coordinator:
     def __exit__(self, *failure: object) -> None:
         self.search.breaker.__exit__()
 
+    @property
+    def cuts_shards(self) -> bool:
+        return any(node.cuts_shards(self.search) for node in self._root.walk())
+
     def collect(self, shards: Sequence[Shard], *, final: bool, others: Sequence[Shard] = ()) -> State:
         """The state of the shards. `final` says that they are all, so that buckets can be chosen early.
 
         `others` are not searched, but lend the names and types of their fields.
         """
         siblings = [*shards, *others]
-        if any(node.cuts_shards(self.search) for node in self._root.walk()):
+        if self.cuts_shards:
             return self.reduce(self._cut(self._searches([shard], siblings)) for shard in shards)
         return self._rounds(self._searches(shards, siblings), Scope.FINAL if final else Scope.SHARD)
 

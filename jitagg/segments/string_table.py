@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jitagg.common.pool import pooled
+from jitagg.common.pool import aligned, pooled
 from jitagg.kernels.jit import Array
 from jitagg.kernels.strings import NO_HEAD, SCRATCH, leading_words, number_strings, rehash_strings
 from jitagg.segments.docs import positions_of, take
@@ -22,13 +22,13 @@ class StringTable:
     def __init__(self, binary: bool, expected: int = 0) -> None:
         self.count = 0
         self._type = pa.large_binary() if binary else pa.large_string()
-        self._scratch, self._heads = pooled(SCRATCH, np.uint64), np.array([0, 0, 0, NO_HEAD], np.uint64)
+        self._scratch, self._heads = aligned(SCRATCH, np.uint64), np.array([0, 0, 0, NO_HEAD], np.uint64)
         self._offsets, self._data = np.zeros(1, np.int64), pooled(32 * max(expected, 256), np.uint8)
         self._resize(max(12, (2 * expected - 1).bit_length()))
 
     def add(self, strings: pa.Array) -> Array:
         """Each string's code, and 0 for null."""
-        codes = np.empty(len(strings), np.uint32)
+        codes = pooled(len(strings), np.uint32)
         self.write(strings, None, codes)
         return codes
 
@@ -79,14 +79,14 @@ class StringTable:
 
 
 def _extended(array: Array, length: int) -> Array:
-    longer = pooled(length, array.dtype)
+    longer = aligned(length, array.dtype)
     longer[: len(array)] = array
     return longer
 
 
 def _byte_order(strings: pa.Array) -> Array:
     """Sort by eight bytes as numbers, which is several times faster, and leave only their ties to Arrow."""
-    words = np.empty(len(strings), np.uint64)
+    words = pooled(len(strings), np.uint64)
     if len(strings):
         leading_words(*buffers_of(strings), words)
     order = words.argsort()

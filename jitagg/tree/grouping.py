@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from jitagg.common.memory import Breaker, Memory
+from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
 from jitagg.segments.unify import concatenate, key_bits
 from jitagg.segments.values import Values
@@ -32,7 +33,7 @@ def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, 
     )
     keys = [concatenate(parts) for parts in zip(*(table.keys for table in tables), strict=True)]
     places, size = _group(owners, keys, breaker)
-    examples = np.empty(size, np.int64)
+    examples = pooled(size, np.int64)
     examples[places] = np.arange(len(places))
     ends = np.cumsum([len(table) for table in tables])
     state = merge([table.state for table in tables], np.split(places, ends[:-1]), size, breaker)
