@@ -26,6 +26,7 @@ from jitagg.search.request import Request
 _FAN_IN = 8  # a task's inputs are all in memory at once, so the usual 512 would not let the data stream
 _SAMPLES = 4  # partitions
 _TASKS_PER_THREAD = 3
+_MANY_KEYS_BYTES = 1 << 20
 
 Delayed = Any
 
@@ -44,38 +45,38 @@ def search(
             parts = [_task(Job.merge, job, *parts[start : start + step]) for start in range(0, len(parts), step)]
         return _task(last, job, *parts)
 
-    def collect(number: int, source: Any) -> Delayed:
+    def collect(step: Any, source: Any, *more: int) -> Delayed:
         """A task that depended on nothing but the job would go to the worker that has it."""
-        return _task(Job.collect, inline if isinstance(source, Files) else job, source, number)
+        return _task(step, inline if isinstance(source, Files) else job, source, *more)
 
-    sampled, count = {}, 1
+    sampled, growth = {}, lanes.Growth(0, 0)
     if len(partitions) > _SAMPLES and lanes.dealt_nodes(request.root):
         chosen = [(len(partitions) - 1) * n // (_SAMPLES - 1) for n in range(_SAMPLES)]
-        # Kept, so that their work is not done twice.
-        sampled = dict(zip(chosen, dask.persist(*(collect(n, partitions[n]) for n in chosen)), strict=True))
-        censuses = [_task(Job.census, job, part) for part in sampled.values()]
-        count = _task(lanes.lanes_needed, censuses, len(partitions), lanes.LANE_BYTES).compute()
+        kept = dask.persist(*(collect(Job.collect, partitions[n], n) for n in chosen))  # so no work is done twice
+        sampled = dict(zip(chosen, kept, strict=True))
+        growth = _task(lanes.growth, [_task(Job.census, job, part) for part in kept]).compute()
+    left = {number: partition for number, partition in enumerate(partitions) if number not in sampled}
+    if isinstance(partitions[0], Files) and not request.profile:
+        left = _grouped(left, growth, min(options.batched_reduce_size, _FAN_IN))
+    count, sources = lanes.lanes_needed(growth, len(partitions)), sorted((sampled | left).items())
     if count == 1:
-        left = {number: partition for number, partition in enumerate(partitions) if number not in sampled}
-        if isinstance(partitions[0], Files) and not request.profile:
-            left = _grouped(left, options.batched_reduce_size)
-        numbered = sampled | {number: collect(number, source) for number, source in left.items()}
-        parts = [numbered[number] for number in sorted(numbered)]
+        parts = [source if n in sampled else collect(Job.collect, source, n) for n, source in sources]
     else:
-        dealt = [_task(Job.deal, job, sampled.get(n, partition), n, count) for n, partition in enumerate(partitions)]
+        dealt = [collect(Job.deal, source, n, count) for n, source in sources]
         parts = [tree(Job.end_lane, [pieces[lane] for pieces in dealt]) for lane in range(count)]
     outcome = unpack(tree(Job.finish, parts).compute(), request.root)
     return replace(outcome, seconds=time.perf_counter() - started)
 
 
-def _grouped(files: dict[int, Files], most: int) -> dict[int, Files]:
+def _grouped(files: dict[int, Files], growth: lanes.Growth, most: int) -> dict[int, Files]:
     """Fewer tasks, each of which stands for one merge of the tree. Every thread still gets several, and as many."""
     threads = usable_cores()
     with suppress(ValueError):  # a local scheduler
         threads = max(sum(get_client().nthreads().values()), 1)
-    count = threads * max(_TASKS_PER_THREAD, math.ceil(len(files) / most / threads))
+    count = threads * max(_TASKS_PER_THREAD, math.ceil(len(files) / growth.partitions_per_task(most) / threads))
     groups = (group.tolist() for group in np.array_split(list(files), min(count, len(files))))
-    return {group[0]: Files.joined([files[number] for number in group]) for group in groups}
+    many_keys = growth.first > _MANY_KEYS_BYTES
+    return {group[0]: Files.joined([files[n] for n in group], many_keys=many_keys) for group in groups}
 
 
 def _task(function: Any, *arguments: Any) -> Delayed:

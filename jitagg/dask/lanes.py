@@ -8,12 +8,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from jitagg.common.pool import pooled
 from jitagg.kernels.hyperloglog import hash_numbers
 from jitagg.kernels.jit import Array
+from jitagg.segments.docs import positions_of
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.bucket.top_terms import TopTerms
@@ -41,13 +43,30 @@ def census(root: Aggregation, state: State) -> Census:
     return sum(rows.nbytes for rows in tables), hashes[hashes % _SAMPLED == 0]
 
 
-def lanes_needed(samples: Sequence[Census], partitions: int, lane_bytes: int) -> int:
+class Growth(NamedTuple):
+    """The bytes of the buckets of one partition, and what each further one is thought to add."""
+
+    first: float
+    further: float
+
+    def of(self, partitions: int) -> float:
+        return self.first + self.further * (partitions - 1)
+
+    def partitions_per_task(self, most: int) -> int:
+        """So many have hardly more buckets than one has, or than a lane may."""
+        return max(count for count in range(1, most + 1) if self.of(count) <= max(2 * self.first, LANE_BYTES))
+
+
+def growth(samples: Sequence[Census]) -> Growth:
     """Suppose that each further partition brings as many new keys as those after the sample's largest did."""
     counts = [len(hashes) for _, hashes in samples]
     distinct = len(np.unique(np.concatenate([hashes for _, hashes in samples])))
-    keys = max(counts) + (distinct - max(counts)) * (partitions - 1) / (len(samples) - 1)
-    total = keys * sum(size for size, _ in samples) / max(sum(counts), 1)
-    return min(max(math.ceil(total / lane_bytes), 1), _MOST_LANES)
+    per_key = sum(size for size, _ in samples) / max(sum(counts), 1)
+    return Growth(max(counts) * per_key, (distinct - max(counts)) / (len(samples) - 1) * per_key)
+
+
+def lanes_needed(growth: Growth, partitions: int) -> int:
+    return min(max(math.ceil(growth.of(partitions) / LANE_BYTES), 1), _MOST_LANES)
 
 
 def deal(root: Aggregation, state: State, lanes: int) -> list[State]:
@@ -76,7 +95,7 @@ def best_of_lane(root: Aggregation, state: State, search: Search) -> State:
 def _deal_rows(rows: Rows, lanes: int) -> list[Rows]:
     rows = rows.occupied() if isinstance(rows, Grid) else rows  # its empty cells are no buckets
     places = ((_hashes(rows) >> np.uint64(32)) % np.uint64(lanes)).astype(np.uint8)
-    parts = [rows.take((places == lane).nonzero()[0]) for lane in range(lanes)]
+    parts = [rows.take(positions_of(places == lane).astype(np.intp)) for lane in range(lanes)]
     return [parts[0], *(part.holding(_unshared(part.state)) for part in parts[1:])]
 
 

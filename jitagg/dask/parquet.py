@@ -52,18 +52,18 @@ class _NativeEngine(ArrowDatasetEngine):
 class Files:
     """Some partitions that one task reads in turn. Their columns hold the frame's values, though not in its dtypes."""
 
-    def __init__(self, reader: Any, parts: list[Any]) -> None:
-        self._reader, self._parts = reader, parts
+    def __init__(self, reader: Any, parts: list[Any], many_keys: bool = False) -> None:
+        self._reader, self._parts, self._many_keys = reader, parts, many_keys
 
     def __len__(self) -> int:
         return len(self._parts)
 
     @classmethod
-    def joined(cls, several: Sequence[Files]) -> Files:
-        return cls(several[0]._reader, [part for files in several for part in files._parts])
+    def joined(cls, several: Sequence[Files], *, many_keys: bool) -> Files:
+        return cls(several[0]._reader, [part for files in several for part in files._parts], many_keys)
 
     def frames(self, most_bytes: float) -> Iterator[pd.DataFrame]:
-        """Like partitions are joined up to about that size, if they are small or can share a dictionary."""
+        """Like partitions are joined up to about that size, if they are small or have keys to share."""
         batch: list[pd.DataFrame] = []
         held = 0
         for frame in map(self._read, self._parts):
@@ -73,7 +73,7 @@ class Files:
             held = size + held * bool(batch)
             batch.append(frame)
             del frame
-            if held + size > most_bytes or not _gains_by_joining(batch[-1]):
+            if held + size > most_bytes or not self._gains_by_joining(batch[-1]):
                 yield _drained(batch)
         if batch:
             yield _drained(batch)
@@ -93,12 +93,11 @@ class Files:
             frame = frame.assign(**{name: pd.arrays.ArrowExtensionArray(table[name]) for name in coded})
         return frame
 
-
-def _gains_by_joining(frame: pd.DataFrame) -> bool:
-    """Joining copies numbers, though not strings. Python objects have no known size."""
-    if any(map(pd.api.types.is_object_dtype, frame.dtypes)):
-        return False
-    return len(frame) < SEGMENT_SIZE or any(map(pd.api.types.is_string_dtype, frame.dtypes))
+    def _gains_by_joining(self, frame: pd.DataFrame) -> bool:
+        """Joining copies numbers, though not strings. Python objects have no known size."""
+        if any(map(pd.api.types.is_object_dtype, frame.dtypes)):
+            return False
+        return self._many_keys or len(frame) < SEGMENT_SIZE or any(map(pd.api.types.is_string_dtype, frame.dtypes))
 
 
 def _drained(batch: list[pd.DataFrame]) -> pd.DataFrame:

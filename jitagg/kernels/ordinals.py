@@ -69,3 +69,20 @@ def hash_ordinals(
             slots[slot * u64(2)], slots[slot * u64(2) + u64(1)] = key, entry
         out[i] = entry
     return len(keys), count
+
+
+@kernel
+def unite(left: Array, right: Array, out: Array, left_places: Array, right_places: Array) -> int:
+    """Write the union of two ascending sets, and the place in it of each one's members. Return its size."""
+    i = j = size = u64(0)
+    while i < u64(len(left)) and j < u64(len(right)):
+        a, b = left[i], right[j]
+        out[size], left_places[i], right_places[j] = min(a, b), size, size
+        i, j, size = i + u64(a <= b), j + u64(b <= a), size + u64(1)
+    for rest in range(i, u64(len(left))):
+        out[size], left_places[rest] = left[rest], size
+        size += u64(1)
+    for rest in range(j, u64(len(right))):
+        out[size], right_places[rest] = right[rest], size
+        size += u64(1)
+    return size

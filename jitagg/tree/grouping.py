@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,13 +11,18 @@ import numpy as np
 from jitagg.common.memory import Breaker, Memory
 from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
-from jitagg.segments.unify import concatenate, key_bits
+from jitagg.kernels.ordinals import unite
+from jitagg.segments.docs import take
+from jitagg.segments.unify import concatenate, key_bits, sort_keys
 from jitagg.segments.values import Values
+from jitagg.tree.ordering import packed
 from jitagg.tree.ordinals import HashedOrdinals
 from jitagg.tree.slots import Move
 from jitagg.tree.state import DOC_COUNT, Grid, Rows, State
 
 MergeStates = Callable[[Sequence[State], Sequence[Move], int, Breaker], State]
+
+_CACHED_ROWS = 50_000  # with more, merging sorted tables beats a hash table, by up to ten times
 
 
 def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, merge: MergeStates) -> Rows:
@@ -32,12 +39,37 @@ def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, 
         [t.owners if move is None else move[t.owners] for t, move in zip(tables, moves, strict=True)]
     )
     keys = [concatenate(parts) for parts in zip(*(table.keys for table in tables), strict=True)]
-    places, size = _group(owners, keys, breaker)
+    cuts = np.cumsum([len(table) for table in tables[:-1]], dtype=np.int64)
+    runs = _ascending_runs(owners, keys, cuts) if len(owners) > _CACHED_ROWS else None
+    if runs is None:
+        places, size = _group(owners, keys, breaker)
+    else:
+        union, found = _united(runs)
+        places, size = np.concatenate(found, out=pooled(len(owners), np.int64)), len(union)
     examples = pooled(size, np.int64)
     examples[places] = np.arange(len(places))
-    ends = np.cumsum([len(table) for table in tables])
-    state = merge([table.state for table in tables], np.split(places, ends[:-1]), size, breaker)
+    state = merge([table.state for table in tables], np.split(places, cuts), size, breaker)
     return Rows(owners[examples], [key.take(examples) for key in keys], state)
+
+
+def _ascending_runs(owners: Array, keys: list[Values], cuts: Array) -> list[Array] | None:
+    """Each table's rows as single numbers, if they ascend in every table, as dense ordinals and merges leave them."""
+    columns = [*[owners][: int(owners.any())], *(sort_keys(key.data) for key in keys)]
+    if len(columns) < 2 or math.prod(int(column.max()) - int(column.min()) + 1 for column in columns) < 2**62:
+        runs = np.split(packed(columns or [owners]), cuts)
+        return runs if len(runs) > 1 and all((run[1:] > run[:-1]).all() for run in runs) else None
+    return None
+
+
+def _united(runs: list[Array]) -> tuple[Array, list[Array]]:
+    """The union of several ascending sets, and the places in it of each one's members."""
+    halves = runs[: len(runs) // 2], runs[len(runs) // 2 :]
+    sides = [_united(half) if len(half) > 1 else (half[0], []) for half in halves]
+    (left, _), (right, _) = sides
+    union, own = pooled(len(left) + len(right), np.int64), [pooled(len(side), np.uint32) for side in (left, right)]
+    size = unite(left, right, union, *own)
+    moved = ([take(places, part) for part in inner] or [places] for places, (_, inner) in zip(own, sides, strict=True))
+    return union[:size], list(itertools.chain.from_iterable(moved))
 
 
 def _group(owners: Array, keys: list[Values], breaker: Breaker) -> tuple[Array, int]:
