@@ -204,6 +204,82 @@ def test_only_the_columns_in_use_are_read_from_parquet(field, columns, tmp_path,
     assert_same(got, pd.concat([frame] * 2).jitagg.search(request, mappings=MAPPINGS))
 
 
+def write_parquet(folder, kind):
+    """Forty files. Shops repeat, so Parquet stores them as codes, but for one file; one has no prices."""
+    rng, frames = np.random.default_rng(5), []
+    for number in range(40):
+        size = 0 if number == 9 else 300
+        shops = rng.integers(0, 10**9 if number == 3 else 4, size).astype(str)
+        columns = {
+            "shop": pd.Series(np.char.add("s", shops), dtype="string").where(rng.random(size) < 0.9),
+            "day": pd.Series(rng.choice(["2024-01-05", "2024-03-01"], size), dtype="string"),
+            "region": pd.Series(rng.choice(["north", "south"], size), dtype="string"),
+            "kind": pd.Categorical(rng.choice(list("abcdefgh")[number % 5 :], size)),
+            "user": rng.integers(0, 2000, size) * 10**9,
+            "price": rng.normal(20, 5, size) * (np.nan if number == 4 else 1),
+        }
+        frames.append(frame := pd.DataFrame(columns))
+        options = {"row_group_size": 100} if kind == "row groups" else {}
+        if kind == "hive":
+            frame.to_parquet(folder, partition_cols=["region"], basename_template=f"{number:02}-{{i}}.parquet")
+        else:
+            (frame.set_index("region") if kind == "indexed" else frame).to_parquet(
+                folder / f"{number:02}.parquet", **options
+            )
+    return pd.concat(frames, ignore_index=True).astype({"kind": str})
+
+
+READS = {
+    "plain": {},
+    "indexed": {},
+    "hive": {},
+    "row groups": {"split_row_groups": 2},
+    "joined by Dask": {"split_row_groups": 3, "aggregate_files": True},
+    "Arrow dtypes": {"dtype_backend": "pyarrow"},
+    "Arrow's reader": {"filesystem": "arrow"},
+    "filtered": {"filters": [("user", ">=", 0)]},
+}
+
+
+@pytest.mark.parametrize("kind", READS)
+def test_parquet_gives_the_answers_of_its_rows(kind, tmp_path, anywhere):
+    rows = write_parquet(tmp_path, kind)
+    source = dd.read_parquet(tmp_path, **READS[kind])
+    by_day = agg("date_histogram", "day", {"n": agg("cardinality", "shop")}, calendar_interval="month")
+    aggs = {
+        "shops": agg("terms", "shop", AVG | {"r": agg("terms", "region")}, size=5, missing="none"),
+        "kinds": agg("terms", "kind", {"days": by_day}),
+        "users": agg("terms", "user", size=3),
+    }
+    request = {"query": {"bool": {"must_not": {"prefix": {"shop": "s2"}}}}, "aggs": aggs}
+    assert_same(source.jitagg.search(request), rows.jitagg.search(request))
+    question = {"n": jitagg.cardinality("shop"), "mean": jitagg.avg("price")}
+    pd.testing.assert_frame_equal(
+        source.jitagg.agg("day", **question, where=source.shop == "s1"),
+        rows.jitagg.agg("day", **question, where=rows.shop == "s1"),
+    )
+
+
+def test_files_that_share_a_task_still_count_and_cut_as_shards(tmp_path):
+    write_parquet(tmp_path, "plain")
+    source = dd.read_parquet(tmp_path)
+    local = jitagg.Index.from_shards(map(pd.read_parquet, sorted(tmp_path.iterdir())))
+    request = {"aggs": {"t": agg("terms", "user", size=2, shard_size=3, show_term_doc_count_error=True)}}
+    assert_same(response := source.jitagg.search(request), local.search(request))
+    assert response["_shards"]["total"] == 40
+    assert len(source.jitagg.search(request | {"profile": True})["profile"]["shards"]) == 40
+    hits = {"size": 400, "query": {"term": {"shop": "s1"}}}
+    assert source.jitagg.search(hits).to_frame().shop.dtype == source.shop.dtype
+    assert source.partitions[[5, 1]].jitagg.search({})["hits"]["total"]["value"] == 600
+
+
+def test_grouped_files_deal_their_keys_into_lanes(tmp_path, monkeypatch):
+    rows = write_parquet(tmp_path, "plain")
+    monkeypatch.setattr(lanes, "LANE_BYTES", 40_000)
+    request = {"aggs": {"t": agg("terms", "user", AVG, order={"avg": "desc"})}}
+    assert_same(dd.read_parquet(tmp_path).jitagg.search(request), rows.jitagg.search(request))
+
+
 def test_a_key_that_only_some_partitions_hold_is_known_and_a_typo_is_not():
     frame = as_dask([pd.DataFrame({"o": pd.Series(rows, dtype=object)}) for rows in ([], [{"x": 1}], [{"size": 2}])])
     assert frame.jitagg.search({"aggs": {"s": agg("sum", "o.size")}})["aggregations"]["s"]["value"] == 2

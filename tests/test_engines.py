@@ -177,6 +177,20 @@ def test_strings_that_differ_in_one_byte_or_in_length_stay_apart(distinct):
     assert dict(zip(found.word, found.doc_count, strict=True)) == collections.Counter(frame.word)
 
 
+@pytest.mark.parametrize("kind", ["longs", "doubles", "words"])
+@pytest.mark.parametrize("outer", [[], ["group"]])
+def test_shards_of_many_keys_merge_to_the_sums_of_pandas(kind, outer):
+    rng = np.random.default_rng(0)
+    keys = rng.integers(-(2**63), 2**63 - 1, 30_000)[rng.integers(0, 30_000, 300_000)]
+    column = {"longs": keys, "doubles": keys / 7, "words": keys.astype(str)}[kind]
+    frame = pd.DataFrame(
+        {"group": rng.choice(["a", "b"], len(keys)), "key": column, "n": rng.integers(0, 9, len(keys))}
+    )
+    index = jitagg.Index.from_shards([frame[:60_000], frame[:0], frame[60_000:120_000], frame[120_000:]])
+    got = index.agg(*outer, "key", total=jitagg.sum("n")).set_index([*outer, "key"]).total
+    assert got.to_dict() == frame.groupby([*outer, "key"]).n.sum().to_dict()
+
+
 def test_an_index_reports_the_bytes_that_it_has_encoded(log):
     index = jitagg.Index(log)
     assert index.nbytes == 0

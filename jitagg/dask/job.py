@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import TypeAlias
 
 import msgspec
 import pandas as pd
@@ -16,6 +17,7 @@ from jitagg.common.errors import SearchTimeoutError
 from jitagg.common.memory import DEFAULT_SHARE
 from jitagg.common.workers import usable_cores
 from jitagg.dask import lanes
+from jitagg.dask.allocator import reusing_memory
 from jitagg.dask.masks import attach_masks
 from jitagg.dask.parquet import Files
 from jitagg.dask.partition import Partition
@@ -28,7 +30,7 @@ from jitagg.search.request import Request
 from jitagg.segments.shard import Shard
 from jitagg.tree.state import State
 
-Source = Partition | pd.DataFrame | Files
+Source: TypeAlias = Partition | pd.DataFrame | Files
 _JOINED_SHARE, _MOST_JOINED = 1 / 8, 160 << 20  # of a task's memory, and bytes
 
 
@@ -42,12 +44,14 @@ class Job:
         self._deadline = None if self._timeout is None else time.time() + self._timeout
         self._plugins = Plugins(self._origin.request)
 
+    @reusing_memory()
     def collect(self, partition: Source, number: int) -> bytes:
         return self._collected(partition, number).to_bytes()
 
     def census(self, part: bytes) -> lanes.Census:
         return lanes.census(self._request().root, Partial.from_bytes(part).state)
 
+    @reusing_memory()
     def deal(self, source: Source | bytes, number: int, count: int) -> list[bytes]:
         """A partial for each lane, from a partition or from what was collected of it."""
         whole = Partial.from_bytes(source) if isinstance(source, bytes) else self._collected(source, number)
@@ -55,16 +59,19 @@ class Job:
         dealt = [replace(whole, state=first), *(Partial(self._origin, 0, [], state) for state in rest)]
         return [partial.to_bytes() for partial in dealt]
 
+    @reusing_memory()
     def merge(self, *parts: bytes) -> bytes:
         with self._coordinator(self._request()) as coordinator:
             return self._merged(coordinator, parts).to_bytes()
 
+    @reusing_memory()
     def end_lane(self, *parts: bytes) -> bytes:
         request = self._request()
         with self._coordinator(request) as coordinator:
             lane = self._merged(coordinator, parts)
             return replace(lane, state=lanes.best_of_lane(request.root, lane.state, coordinator.search)).to_bytes()
 
+    @reusing_memory()
     def finish(self, *parts: bytes) -> bytes:
         request = self._request()
         with self._coordinator(request) as coordinator:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jitagg.common.pool import pooled
 from jitagg.kernels.hyperloglog import hash_numbers
 from jitagg.kernels.jit import Array
 from jitagg.segments.docs import positions_of
@@ -118,6 +117,6 @@ def _key_hashes(key: Values) -> Array:
     if key.terms is not None:
         return term_hashes(key.terms)[key.data]
     numbers = key.data // key.type.ticks_per_ms if key.type.is_time else key.data
-    hashes = pooled(len(key), np.uint64)
+    hashes = np.empty(len(key), np.uint64)
     hash_numbers(numbers.astype(np.float64), 1, hashes)
     return hashes

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from jitagg.common.pool import pooled
 from jitagg.kernels.compare import between, in_intervals, look_up
 from jitagg.kernels.jit import Array
 from jitagg.query.logic import any_of
@@ -87,7 +86,7 @@ class Between(Bounded):
     solid = True
 
     def test(self, data: Array) -> Array:
-        out = pooled(len(data), np.bool_)
+        out = np.empty(len(data), np.bool_)
         between(data, *self.ends, out)
         return out
 
@@ -100,7 +99,7 @@ class InTable(Bounded):
         self.table = np.append(table, False)
 
     def test(self, data: Array) -> Array:
-        out = pooled(len(data), np.bool_)
+        out = np.empty(len(data), np.bool_)
         look_up(data, self.low, self.table, out)
         return out
 
@@ -111,7 +110,7 @@ class InIntervals(Bounded):
         self.lows, self.highs = np.array(intervals, column.values.data.dtype).T.copy()
 
     def test(self, data: Array) -> Array:
-        out = pooled(len(data), np.bool_)
+        out = np.empty(len(data), np.bool_)
         in_intervals(data, self.lows, self.highs, out)
         return out
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
+
 from jitagg.common.errors import ParsingError, suggestion
-from jitagg.common.pool import pooled
 from jitagg.kernels.distance import haversine
 from jitagg.kernels.jit import Array
 
@@ -39,6 +40,6 @@ def parse_distance(distance: float | str, unit: str = "m") -> float:
 
 def distances(points: Array, origin: complex) -> Array:
     """Metres along the Earth's surface from `origin` to each point; NaN where there is no point."""
-    out = pooled(len(points))
+    out = np.empty(len(points))
     haversine(points, origin, out)
     return out

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from jitagg.common.errors import JitaggError, ParsingError
-from jitagg.common.pool import pooled
 from jitagg.common.validation import Scalar
 from jitagg.kernels.compare import has_phrase
 from jitagg.query.base import check_size
@@ -103,6 +102,6 @@ class _Phrase(Matcher):
         self.lows, self.highs = np.array(codes, np.int64).T.copy()
 
     def mask(self, docs: Docs) -> Mask:
-        out = pooled(len(docs), np.bool_)
+        out = np.empty(len(docs), np.bool_)
         has_phrase(self.words, docs.take(self.starts), docs.take(self.stops), self.lows, self.highs, out)
         return out

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
 from jitagg.kernels.place import place
 from jitagg.script.distinct import Tables, as_arrow, identity
@@ -50,7 +49,7 @@ def merge(tables: Tables, parts: Sequence[Part], size: int) -> Value:
         groups.setdefault(_kind(value), []).append((rows, value))
     if len(groups) == 1:
         return _scattered(tables, groups.popitem()[1], size)
-    numbers, ranks, options = pooled(size, np.uint32), pooled(size, np.uint32), list[Value]()
+    numbers, ranks, options = np.empty(size, np.uint32), np.empty(size, np.uint32), list[Value]()
     for group in groups.values():
         count, packed = 0, []
         for rows, value in group:

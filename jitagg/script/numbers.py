@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from jitagg.common.errors import ScriptError
-from jitagg.common.pool import pooled
 from jitagg.kernels.arithmetic import add, divide, multiply, subtract
 from jitagg.script.frame import Frame
 from jitagg.script.members import CONSTANTS, method
@@ -77,7 +76,7 @@ def _computed(ufunc: Any, type: str, *operands: Value) -> Value:
     inputs = [each.data for each in operands]
     rows = max(np.size(data) for data in inputs)
     if type == "double" and ufunc in _KERNELS and rows >= _WORTH_A_KERNEL:
-        data = pooled(rows) if spare is None else spare
+        data = np.empty(rows) if spare is None else spare
         _KERNELS[ufunc](*(each.data if each.varies else np.array([each.data], np.float64) for each in operands), data)
     else:
         data = ufunc(*inputs, out=spare, dtype=NUMBERS[type])

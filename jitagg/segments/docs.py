@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
 from jitagg.kernels.select import SET_BITS, compress, gather, pack_mask, set_positions, spans
 
@@ -31,7 +30,7 @@ class _Packed:
     @property
     def positions(self) -> Array:
         if self._positions is None:
-            out = pooled(self.count + 8, np.uint32)
+            out = np.empty(self.count + 8, np.uint32)
             set_positions(self._bits, SET_BITS, out)
             self._positions = out[: self.count]
         return self._positions
@@ -43,7 +42,7 @@ class _Packed:
     def select(self, array: Array) -> Array:
         if self.count * _SPARSE < len(array) or array.itemsize not in _BITS_OF or not array.flags.c_contiguous:
             return take(array, self.positions)
-        out = pooled(self.count + 8, _BITS_OF[array.itemsize])
+        out = np.empty(self.count + 8, _BITS_OF[array.itemsize])
         compress(array.view(out.dtype), self._bits, SET_BITS, out)
         return out[: self.count].view(array.dtype)
 
@@ -55,7 +54,7 @@ def positions_of(mask: Array) -> Array:
 
 def take(array: Array, positions: Array) -> Array:
     """`array[positions]`, for unsigned positions that are known to be in bounds."""
-    out = pooled(len(positions), _BITS_OF.get(array.itemsize, array.dtype))
+    out = np.empty(len(positions), _BITS_OF.get(array.itemsize, array.dtype))
     gather(array.view(out.dtype), positions, out)
     return out.view(array.dtype)
 
@@ -134,7 +133,7 @@ class Docs:
         while first < len(picks) and done < ends[-1]:
             last = max(first + 1, int(ends.searchsorted(done + SEGMENT_SIZE, "right")))
             count = int(ends[last - 1]) - done
-            items, entries = pooled(count + 8, np.uint32), pooled(count + 8, np.uint32)
+            items, entries = np.empty(count + 8, np.uint32), np.empty(count + 8, np.uint32)
             spans(offsets, picks, first, last, items, entries)
             items, entries = items[:count], entries[:count]
             if count:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jitagg.common.pool import aligned, pooled
+from jitagg.common.pool import aligned
 from jitagg.kernels.jit import Array
 from jitagg.kernels.strings import NO_HEAD, SCRATCH, leading_words, number_strings, rehash_strings
 from jitagg.segments.docs import positions_of, take
@@ -23,12 +23,12 @@ class StringTable:
         self.count = 0
         self._type = pa.large_binary() if binary else pa.large_string()
         self._scratch, self._heads = aligned(SCRATCH, np.uint64), np.array([0, 0, 0, NO_HEAD], np.uint64)
-        self._offsets, self._data = np.zeros(1, np.int64), pooled(32 * max(expected, 256), np.uint8)
+        self._offsets, self._data = np.zeros(1, np.int64), np.empty(32 * max(expected, 256), np.uint8)
         self._resize(max(12, (2 * expected - 1).bit_length()))
 
     def add(self, strings: pa.Array) -> Array:
         """Each string's code, and 0 for null."""
-        codes = pooled(len(strings), np.uint32)
+        codes = np.empty(len(strings), np.uint32)
         self.write(strings, None, codes)
         return codes
 
@@ -69,8 +69,7 @@ class StringTable:
         return recoding, Terms(strings.take(order))
 
     def _resize(self, bits: int) -> None:
-        self._bits, self._slots = bits, pooled((1 << bits) + 3, np.uint64)
-        self._slots.fill(0)
+        self._bits, self._slots = bits, np.zeros((1 << bits) + 3, np.uint64)
         self._shorts = np.zeros(2 << bits if bits <= _CACHED_BITS else 0, np.uint64)
         self._offsets = _extended(self._offsets, (1 << bits - 1) + 1)
         self._heads = _extended(self._heads, 4 * len(self._offsets))
@@ -86,7 +85,7 @@ def _extended(array: Array, length: int) -> Array:
 
 def _byte_order(strings: pa.Array) -> Array:
     """Sort by eight bytes as numbers, which is several times faster, and leave only their ties to Arrow."""
-    words = pooled(len(strings), np.uint64)
+    words = np.empty(len(strings), np.uint64)
     if len(strings):
         leading_words(*buffers_of(strings), words)
     order = words.argsort()

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.common.pool import pooled
 from jitagg.kernels.calendar import CYCLE, DAY
 from jitagg.kernels.jit import Array
 from jitagg.segments.dates.rounding import Rounding
@@ -54,7 +53,7 @@ class Ladder:
     def floor(self, instants: Array, levels: Array) -> Array:
         if not len(levels) or levels.min() == levels.max():
             return self.roundings[levels.max(initial=0)].floor(instants)
-        starts = pooled(len(instants), np.int64)
+        starts = np.empty(len(instants), np.int64)
         for level in range(levels.min(), levels.max() + 1):
             chosen = np.flatnonzero(levels == level)
             starts[chosen] = self.roundings[level].floor(instants[chosen])

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jitagg.common.pool import pooled
 from jitagg.kernels.bins import count_edges, even_bins, index_edges, search_edges
 from jitagg.kernels.jit import Array
 from jitagg.segments.docs import Docs
@@ -45,7 +44,7 @@ class EdgeKeyer(ValueKeyer):
 
     def _bins(self, values: Array) -> Array:
         width = len(self.labels)
-        out = pooled(len(values), code_dtype(width))
+        out = np.empty(len(values), code_dtype(width))
         if self._step is not None:
             even_bins(values, int(self._edges[0]), self._step, width, out)
         elif len(self._edges) > _FEW_EDGES:

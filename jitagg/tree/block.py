@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
 from jitagg.kernels.ordinals import fill_runs
 from jitagg.segments.docs import Docs, positions_of, take
@@ -32,7 +31,7 @@ Ordinals = Array | Runs
 def spelled_out(ordinals: Ordinals) -> Array:
     if not isinstance(ordinals, Runs):
         return ordinals
-    out = pooled(ordinals.ends[-1] + 8, np.uint32)
+    out = np.empty(ordinals.ends[-1] + 8, np.uint32)
     fill_runs(ordinals.ends, ordinals.ords, out)
     return out[:-8]
 

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jitagg.common.errors import JitaggError, ParsingError
-from jitagg.common.pool import pooled
 from jitagg.common.validation import Json
 from jitagg.kernels.geo import hash_cells, tile_cells, tile_rows
 from jitagg.kernels.jit import Array
@@ -46,7 +45,7 @@ class GeoGrid:
         raise NotImplementedError
 
     def cells(self, points: Array, dtype: type = np.int64) -> Array:
-        out: Array = pooled(len(points), dtype)
+        out: Array = np.empty(len(points), dtype)
         self.fill(points, out)
         if self._box is not None:
             least, greatest = self._box

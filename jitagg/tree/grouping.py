@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from jitagg.common.memory import Breaker, Memory
-from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
 from jitagg.kernels.ordinals import unite
 from jitagg.segments.docs import take
@@ -45,8 +44,8 @@ def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, 
         places, size = _group(owners, keys, breaker)
     else:
         union, found = _united(runs)
-        places, size = np.concatenate(found, out=pooled(len(owners), np.int64)), len(union)
-    examples = pooled(size, np.int64)
+        places, size = np.concatenate(found, out=np.empty(len(owners), np.int64)), len(union)
+    examples = np.empty(size, np.int64)
     examples[places] = np.arange(len(places))
     state = merge([table.state for table in tables], np.split(places, cuts), size, breaker)
     return Rows(owners[examples], [key.take(examples) for key in keys], state)
@@ -66,7 +65,7 @@ def _united(runs: list[Array]) -> tuple[Array, list[Array]]:
     halves = runs[: len(runs) // 2], runs[len(runs) // 2 :]
     sides = [_united(half) if len(half) > 1 else (half[0], []) for half in halves]
     (left, _), (right, _) = sides
-    union, own = pooled(len(left) + len(right), np.int64), [pooled(len(side), np.uint32) for side in (left, right)]
+    union, own = np.empty(len(left) + len(right), np.int64), [np.empty(len(side), np.uint32) for side in (left, right)]
     size = unite(left, right, union, *own)
     moved = ([take(places, part) for part in inner] or [places] for places, (_, inner) in zip(own, sides, strict=True))
     return union[:size], list(itertools.chain.from_iterable(moved))

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 
 from jitagg.common.memory import Breaker, Memory
-from jitagg.common.pool import pooled
 from jitagg.kernels import hyperloglog as kernels
 from jitagg.kernels.hashes import string_hashes
 from jitagg.kernels.hyperloglog import COUNT, REGISTERS, REGISTERS_USED, TABLES_USED
@@ -71,7 +70,7 @@ class Sketches:
         owner, done = block.sole_owner, 0
         while done < len(data) and not (owner and self._heads[owner, REGISTERS]):
             part = slice(done, done + (max(done, _FIRST_VALUES) if owner else len(data)))
-            hashes = pooled(len(data[part]), np.uint64)
+            hashes = np.empty(len(data[part]), np.uint64)
             kernels.hash_numbers(data[part], scale, hashes)
             self._add_hashes(block.ords[part], hashes)
             done = part.stop
@@ -83,7 +82,7 @@ class Sketches:
     def add_strings(self, block: Block, strings: pa.ChunkedArray) -> None:
         """Take the documents' values from a column that is not encoded."""
         self._heads, docs = self._memory.grown(self._heads, block.owner_count + 1), block.docs
-        hashes = pooled(len(block), np.uint64)
+        hashes = np.empty(len(block), np.uint64)
         part = strings[docs.start : docs.stop]
         part = part.chunk(0) if part.num_chunks == 1 else part.cast(pa.large_binary()).combine_chunks()
         _hash_strings(part, Docs(0, docs.stop - docs.start, docs.picks), hashes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.common.pool import pooled
+from jitagg.common.pool import aligned
 from jitagg.common.workers import Workers
 from jitagg.kernels.jit import Array
 from jitagg.kernels.partitions import PARTS, find_parts, find_places, number_parts, put_in_place
@@ -42,7 +42,7 @@ class Numbering:
         self._column, self._memory, self._once, size = column, memory, Once(), len(column.values)
         memory.charge(size * BYTES_PER_VALUE)
         self._pieces = [slice(start, start + SEGMENT_SIZE) for start in range(0, size, SEGMENT_SIZE)]
-        self._keys, self._parts = pooled(size, np.int64), pooled(size, np.uint8)
+        self._keys, self._parts = aligned(size, np.int64), np.empty(size, np.uint8)
         self._starts = np.empty((PARTS + 2, len(self._pieces)), np.int64)
         sample = sampled_keys(column.values)
         low, high = (int(sample[len(sample) // 200]), int(sample[~(len(sample) // 200)])) if len(sample) else (0, 0)
@@ -79,7 +79,7 @@ class Numbering:
     def _places(self, piece: int) -> Array:
         """Where each entry of a piece lies among its keys."""
         rows = self._pieces[piece]
-        places = pooled(len(self._parts[rows]), np.uint32)
+        places = np.empty(len(self._parts[rows]), np.uint32)
         find_places(self._parts[rows], (self._starts[:-1, piece] - rows.start).astype(np.uint32), places)
         return places
 
@@ -88,7 +88,7 @@ class Numbering:
         starts = self._starts[first : first + _PARTS_AT_ONCE + 1]
         sizes = np.diff(starts.sum(axis=1))
         slots = np.zeros(1 << max(16 * int(sizes.max()), 16).bit_length(), np.uint32)  # most of it is never touched
-        keys, counts = pooled(sizes.sum() + 1, np.int64), np.zeros(sizes.sum() + 1, np.uint32)
+        keys, counts = np.empty(sizes.sum() + 1, np.int64), np.zeros(sizes.sum() + 1, np.uint32)
         found = number_parts(self._keys, starts, slots, keys, counts)
         order = keys[1 : found + 1].argsort()
         return keys[1:][order], counts[1:][order], order
@@ -99,7 +99,7 @@ class Numbering:
         for end, order in zip(ends.tolist(), self._orders, strict=False):
             recoding[end + 1 :][order] = np.arange(end + 1, end + 1 + len(order))
         offsets = np.insert(ends.repeat(_PARTS_AT_ONCE), 0, 0)
-        codes = pooled(len(self._keys), recoding.dtype)
+        codes = np.empty(len(self._keys), recoding.dtype)
 
         def gather(piece: int) -> None:
             rows = self._pieces[piece]

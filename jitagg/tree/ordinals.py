@@ -6,7 +6,6 @@ import numpy as np
 
 from jitagg.common.errors import CircuitBreakingError
 from jitagg.common.memory import Memory
-from jitagg.common.pool import pooled
 from jitagg.kernels.jit import Array
 from jitagg.kernels.ordinals import dense_ordinals, hash_ordinals
 from jitagg.tree.block import Block, Ordinals, Runs, spelled_out
@@ -29,7 +28,7 @@ class DenseOrdinals:
             return keys
         if owner and isinstance(keys, Runs):
             return Runs(keys.ends, np.where(keys.ords, keys.ords + np.uint32((owner - 1) * self.width), 0))
-        out = pooled(len(block), np.uint32)
+        out = np.empty(len(block), np.uint32)
         dense_ordinals(block.ords, spelled_out(keys), self.width, out)
         return out
 
@@ -55,7 +54,7 @@ class HashedOrdinals:
         if keys.itemsize < 8:
             owners, keys = owners * (keys != 0), keys.astype(np.int64)
         owners, keys = owners.astype(np.uint32, copy=False), keys.view(np.int64)
-        out, done = pooled(len(keys), np.uint32), 0
+        out, done = np.empty(len(keys), np.uint32), 0
         while (done := done + self._probe(owners[done:], keys[done:], out[done:], adding)) < len(keys):
             self._resize(self._bits + (2 if self._bits < 20 else 1))
         return out
@@ -76,7 +75,7 @@ class HashedOrdinals:
         self._owners, self._keys = self._memory.full(room, np.uint32), self._memory.full(room, np.int64)
         if self.count:
             self.count = 0
-            self._probe(owners, keys, pooled(len(keys), np.uint32), True)
+            self._probe(owners, keys, np.empty(len(keys), np.uint32), True)
         self._memory.charge(-old_bytes)
 
 

@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from jitagg.common.memory import Breaker, Memory
-from jitagg.common.pool import pooled
 from jitagg.kernels.bins import offset_bins
 from jitagg.kernels.jit import Array
 from jitagg.segments.column import Column
@@ -164,7 +163,7 @@ class OffsetKeyer(_CountedKeyer):
         super().__init__(source, Values(source.type, self._low + np.arange(high - low + 1, dtype=dtype)), binding)
 
     def keys(self, values: Values) -> Array:
-        out = pooled(len(values), code_dtype(len(self.labels)))
+        out = np.empty(len(values), code_dtype(len(self.labels)))
         offset_bins(values.data, self._low, out)
         return out
 

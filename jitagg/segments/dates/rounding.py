@@ -7,7 +7,6 @@ import re
 import numpy as np
 
 from jitagg.common.errors import JitaggError, suggestion
-from jitagg.common.pool import pooled
 from jitagg.kernels.calendar import CYCLE, DAY
 from jitagg.kernels.date_buckets import CLOCK, DATES, FARTHEST, FIXED, floor_times, walk_buckets
 from jitagg.kernels.jit import Array
@@ -88,7 +87,7 @@ class Rounding:
         instants = np.ascontiguousarray(instants, np.int64)
         if self.step is not None:
             return (instants - self._phase) // self.step * self.step + self._phase
-        keys = pooled(len(instants), np.int64)
+        keys = np.empty(len(instants), np.int64)
         floor_times(self.zone.table_around(instants, self._reach), self._grid, instants, keys)
         return keys
 

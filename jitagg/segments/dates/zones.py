@@ -11,7 +11,6 @@ import zoneinfo
 import numpy as np
 
 from jitagg.common.errors import JitaggError, suggestion
-from jitagg.common.pool import pooled
 from jitagg.kernels.calendar import CYCLE, DAY, EARLIEST, SETTLED, find_instants, find_offsets
 from jitagg.kernels.jit import Array
 
@@ -55,13 +54,13 @@ class Zone:
         return self.table(int(times.min()) - reach, int(times.max()) + reach)
 
     def offsets_at(self, instants: Array) -> Array:
-        instants, out = np.ascontiguousarray(instants, np.int64), pooled(len(instants), np.int64)
+        instants, out = np.ascontiguousarray(instants, np.int64), np.empty(len(instants), np.int64)
         find_offsets(self.table_around(instants), instants, out)
         return out
 
     def to_utc(self, local: Array) -> Array:
         """A repeated local time gives its first instant. A skipped one moves later by the length of the gap."""
-        local, out = np.ascontiguousarray(local, np.int64), pooled(len(local), np.int64)
+        local, out = np.ascontiguousarray(local, np.int64), np.empty(len(local), np.int64)
         find_instants(self.table_around(local), local, out)
         return out
 

@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 
-from jitagg.common.pool import pooled
 from jitagg.common.validation import Json
 from jitagg.kernels import date_parts
 from jitagg.kernels.jit import Array
@@ -85,7 +84,7 @@ class _Parts(Source):
             yield batch._replace(values=Values(LONG, self._parts_of(batch.values)))
 
     def _parts_of(self, dates: Values) -> Array:
-        times, out = millis_of(dates), pooled(len(dates), np.int32)
+        times, out = millis_of(dates), np.empty(len(dates), np.int32)
         if self._zone.fixed_offset != 0:
             times += self._zone.fixed_offset or self._zone.offsets_at(times)
         date_parts.find_parts(times, self._part, out)

@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 from jitagg.common.errors import JitaggError
-from jitagg.common.pool import pooled
 from jitagg.common.validation import Json
 from jitagg.kernels.bins import floor_bins
 from jitagg.kernels.jit import Array
@@ -105,6 +104,6 @@ class _FloorKeyer(ValueKeyer):
         self.labels, self._arguments = Values(DOUBLE, intervals), (offset, interval, intervals[0], len(intervals))
 
     def keys(self, values: Values) -> Array:
-        out = pooled(len(values), code_dtype(len(self.labels)))
+        out = np.empty(len(values), code_dtype(len(self.labels)))
         floor_bins(values.doubles() if values.type.ticks_per_ms > 1 else values.data, *self._arguments, out)
         return out

@@ -9,7 +9,6 @@ import numpy as np
 
 from jitagg.common.errors import JitaggError
 from jitagg.common.memory import Breaker, Memory
-from jitagg.common.pool import pooled
 from jitagg.common.validation import Options
 from jitagg.kernels.jit import Array
 from jitagg.kernels.parents import BITS, mark_first_meetings
@@ -106,7 +105,7 @@ class _Parents:
             self._enter(block.segment)
         docs, start = block.docs, self._first_child
         parents = Docs(docs.start - start, docs.stop - start, docs.picks).take(self._parent_of)
-        first = pooled(len(block), bool)
+        first = np.empty(len(block), bool)
         mark_first_meetings(block.ords, parents, self._met, first)
         if block.owner_count > BITS and len(rest := positions_of(block.ords > BITS)):
             known = self._pairs.count

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.common.pool import pooled
 from jitagg.common.validation import Options
 from jitagg.kernels.jit import Array
 from jitagg.kernels.sums import add_pairs, weigh
@@ -59,7 +58,7 @@ class _Weighing(Collector):
             doubles = values.doubles()
             if may_fail:
                 part, doubles = part.where(~np.isnan(doubles)), doubles[~np.isnan(doubles)]
-            pairs = pooled(len(doubles), np.complex128)
+            pairs = np.empty(len(doubles), np.complex128)
             weigh(doubles, self._weights.per_document(part, "only"), pairs.view(np.float64))
             self._tally.add(part, pairs)
 

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.common.pool import pooled
 from jitagg.common.workers import Result
 from jitagg.kernels.jit import Array
 from jitagg.kernels.quantiles import PAGE, mark_ranks, measure_distances, spread_cells
@@ -74,7 +73,7 @@ class Ranking:
             ordinals = piece.stack.ordinals
             firsts, own = ordinals * np.uint32(bins), None if by_ordinal is None else by_ordinal[ordinals]
             for ords, values in piece.read():
-                values, cells = values if own is None else _distances(ords, values, own), pooled(len(ords), np.uint32)
+                values, cells = values if own is None else _distances(ords, values, own), np.empty(len(ords), np.uint32)
                 spread_cells(ords, values, firsts, *scale, bins, cells)
                 yield cells, values
 
@@ -124,7 +123,7 @@ def _every_value(piece: Piece) -> Iterator[tuple[Array, Array]]:
 
 
 def _distances(ords: Array, values: Array, centres: Array) -> Array:
-    out = pooled(len(values))
+    out = np.empty(len(values))
     measure_distances(ords, values, np.ascontiguousarray(centres), out)
     return out
 
