@@ -16,6 +16,7 @@ import jitagg
 import jitagg.dask
 from jitagg.dask import lanes
 from jitagg.dask.job import Job
+from tests import test_auto_parents as auto_parents
 from tests.conformance.corpus import read_dataset
 from tests.helpers import agg, assert_close
 from tests.processes import result_of, start
@@ -278,6 +279,19 @@ def test_grouped_files_deal_their_keys_into_lanes(tmp_path, monkeypatch):
     monkeypatch.setattr(lanes, "LANE_BYTES", 40_000)
     request = {"aggs": {"t": agg("terms", "user", AVG, order={"avg": "desc"})}}
     assert_same(dd.read_parquet(tmp_path).jitagg.search(request), rows.jitagg.search(request))
+
+
+@pytest.mark.parametrize("inner", [auto_parents.OVER_TIME["aggs"], {"again": auto_parents.OVER_TIME}])
+def test_parents_in_merged_buckets_take_further_rounds(inner, anywhere):
+    people = pd.DataFrame(auto_parents.make_people()).assign(age=np.arange(200) % 70)
+    below = {"people": agg("reverse_nested", None, {"age": agg("avg", "age"), "eldest": agg("top_hits", size=1)})}
+    time = auto_parents.OVER_TIME | {"aggs": inner | below | {"last": agg("max", "visits.at")}}
+    rooms = agg("terms", "visits.room", {"time": time, "first": agg("min", "visits.at")}, size=2)
+    request = {"aggs": {"visits": agg("nested", None, {"room": rooms}, path="visits"), "ages": agg("terms", "age")}}
+    frames = [people[start : start + 25] for start in range(0, 250, 25)]
+    got = as_dask(frames).jitagg.search(request, mappings=auto_parents.MAPPINGS)
+    assert_same(got, people.jitagg.search(request, mappings=auto_parents.MAPPINGS))
+    assert got["_shards"]["total"] == 10
 
 
 def test_a_key_that_only_some_partitions_hold_is_known_and_a_typo_is_not():

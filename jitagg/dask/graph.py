@@ -36,36 +36,52 @@ def search(
 ) -> Outcome:
     """Each partition is a frame, whose columns include the `masks`, a `Partition` that a worker keeps, or `Files`."""
     started, options = time.perf_counter(), read_options({"batched_reduce_size": _FAN_IN} | given)
-    inline = Job(request, options, schema, masks, len(partitions))
-    job = dask.delayed(inline, traverse=False)
-
-    def tree(last: Any, parts: Sequence[Delayed]) -> Delayed:
-        step = options.batched_reduce_size
-        while len(parts) > step:
-            parts = [_task(Job.merge, job, *parts[start : start + step]) for start in range(0, len(parts), step)]
-        return _task(last, job, *parts)
-
-    def collect(step: Any, source: Any, *more: int) -> Delayed:
-        """A task that depended on nothing but the job would go to the worker that has it."""
-        return _task(step, inline if isinstance(source, Files) else job, source, *more)
-
-    sampled, growth = {}, lanes.Growth(0, 0)
-    if len(partitions) > _SAMPLES and lanes.dealt_nodes(request.root):
-        chosen = [(len(partitions) - 1) * n // (_SAMPLES - 1) for n in range(_SAMPLES)]
-        kept = dask.persist(*(collect(Job.collect, partitions[n], n) for n in chosen))  # so no work is done twice
-        sampled = dict(zip(chosen, kept, strict=True))
-        growth = _task(lanes.growth, [_task(Job.census, job, part) for part in kept]).compute()
-    left = {number: partition for number, partition in enumerate(partitions) if number not in sampled}
-    if isinstance(partitions[0], Files) and not request.profile:
-        left = _grouped(left, growth, min(options.batched_reduce_size, _FAN_IN))
-    count, sources = lanes.lanes_needed(growth, len(partitions)), sorted((sampled | left).items())
-    if count == 1:
-        parts = [source if n in sampled else collect(Job.collect, source, n) for n, source in sources]
-    else:
-        dealt = [collect(Job.deal, source, n, count) for n, source in sources]
-        parts = [tree(Job.end_lane, [pieces[lane] for pieces in dealt]) for lane in range(count)]
-    outcome = unpack(tree(Job.finish, parts).compute(), request.root)
+    graph = _Graph(Job(request, options, schema, masks, len(partitions)), options.batched_reduce_size)
+    parts = graph.in_rounds(partitions) if request.needs_rounds else graph.in_one_round(partitions, request)
+    outcome = unpack(graph.tree(Job.finish, parts).compute(), request.root)
     return replace(outcome, seconds=time.perf_counter() - started)
+
+
+class _Graph:
+    def __init__(self, job: Job, fan_in: int) -> None:
+        self._inline, self._job, self._fan_in = job, dask.delayed(job, traverse=False), fan_in
+
+    def tree(self, last: Any, parts: Sequence[Delayed]) -> Delayed:
+        step = self._fan_in
+        while len(parts) > step:
+            parts = [self._step(Job.merge, *parts[start : start + step]) for start in range(0, len(parts), step)]
+        return self._step(last, *parts)
+
+    def in_one_round(self, partitions: Sequence[Delayed], request: Request) -> list[Delayed]:
+        """Partials that merge to the whole."""
+        sampled, growth = {}, lanes.Growth(0, 0)
+        if len(partitions) > _SAMPLES and lanes.dealt_nodes(request.root):
+            chosen = [(len(partitions) - 1) * n // (_SAMPLES - 1) for n in range(_SAMPLES)]
+            kept = dask.persist(*(self._step(Job.collect, partitions[n], n) for n in chosen))  # to be used again
+            sampled = dict(zip(chosen, kept, strict=True))
+            growth = _task(lanes.growth, [self._step(Job.census, part) for part in kept]).compute()
+        left = {number: partition for number, partition in enumerate(partitions) if number not in sampled}
+        if isinstance(partitions[0], Files) and not request.profile:
+            left = _grouped(left, growth, min(self._fan_in, _FAN_IN))
+        count, sources = lanes.lanes_needed(growth, len(partitions)), sorted((sampled | left).items())
+        if count == 1:
+            return [source if n in sampled else self._step(Job.collect, source, n) for n, source in sources]
+        dealt = [self._step(Job.deal, source, n, count) for n, source in sources]
+        return [self.tree(Job.end_lane, [pieces[lane] for pieces in dealt]) for lane in range(count)]
+
+    def in_rounds(self, partitions: Sequence[Delayed]) -> list[Delayed]:
+        """A later round brings the children that earlier ones left out, for the buckets that those chose."""
+        parts: list[Delayed] = []
+        known = None
+        while known is None or _task(bool, known).compute():
+            parts += [self._step(Job.collect, partition, n, known) for n, partition in enumerate(partitions)]
+            parts = list(dask.persist(self.tree(Job.merge, parts)))
+            (known,) = dask.persist(self._step(Job.settle, *parts))
+        return parts
+
+    def _step(self, step: Any, source: Any, *more: Any) -> Delayed:
+        """A task that depended on nothing but the job would go to the worker that has it."""
+        return _task(step, self._inline if isinstance(source, Files) else self._job, source, *more)
 
 
 def _grouped(files: dict[int, Files], growth: lanes.Growth, most: int) -> dict[int, Files]:

@@ -45,8 +45,15 @@ class Job:
         self._plugins = Plugins(self._origin.request)
 
     @reusing_memory()
-    def collect(self, partition: Source, number: int) -> bytes:
-        return self._collected(partition, number).to_bytes()
+    def collect(self, partition: Source, number: int, known: bytes | None = None) -> bytes:
+        return self._collected(partition, number, known).to_bytes()
+
+    def settle(self, whole: bytes) -> bytes | None:
+        """What a further round must know; None if no node awaits one."""
+        request, partial = self._request(), Partial.from_bytes(whole)
+        with self._coordinator(request) as coordinator:
+            state = coordinator.settled(partial.state)
+            return replace(partial, state=state).to_bytes() if request.root.awaits_replay(state) else None
 
     def census(self, part: bytes) -> lanes.Census:
         return lanes.census(self._request().root, Partial.from_bytes(part).state)
@@ -78,13 +85,16 @@ class Job:
             whole = self._merged(coordinator, parts)
             return pack(coordinator.finish(whole.state, whole.shards, whole.profiles), request.root)
 
-    def _collected(self, source: Source, number: int) -> Partial:
+    def _collected(self, source: Source, number: int, known: bytes | None = None) -> Partial:
         request, others = self._request(), self._schema.shards()
+        earlier = None if known is None else Partial.from_bytes(known).state
         with self._coordinator(request) as coordinator:
 
             def collect(partition: Partition | pd.DataFrame) -> State:
                 shard = self._shard(partition, number)
-                return request.root.detach(coordinator.collect([shard], final=False, others=others))
+                if coordinator.cuts_shards or not request.needs_rounds:
+                    return request.root.detach(coordinator.collect([shard], final=False, others=others))
+                return request.root.detach(coordinator.one_round(shard, earlier, others))
 
             if isinstance(source, Files):
                 room = min(coordinator.search.breaker.limit * _JOINED_SHARE, _MOST_JOINED)
@@ -92,7 +102,8 @@ class Job:
                 state, count = coordinator.reduce(map(collect, frames)), len(source)
             else:
                 state, count = collect(source), 1
-            return Partial(self._origin, count, coordinator.profiles(), state)
+            shards, profiles = (count, coordinator.profiles()) if known is None else (0, [])
+            return Partial(self._origin, shards, profiles, state)
 
     def _shard(self, partition: Partition | pd.DataFrame, number: int) -> Shard:
         if isinstance(partition, Partition):

@@ -71,6 +71,14 @@ class Coordinator:
             return self.reduce(self._cut(self._searches([shard], siblings)) for shard in shards)
         return self._rounds(self._searches(shards, siblings), Scope.FINAL if final else Scope.SHARD)
 
+    def one_round(self, shard: Shard, known: State | None, others: Sequence[Shard]) -> State:
+        """A shard's part in a round that the caller drives. `known` is all earlier rounds, merged and `settled`."""
+        return self._round(self._searches([shard], [shard, *others]), Round(Scope.SHARD, is_driven=True), known)
+
+    def settled(self, state: State) -> State:
+        """With only the buckets of the response, given that it covers all the shards."""
+        return self._root.prune(state, Scope.FINAL, self.search)
+
     def reduce(self, states: Iterable[State]) -> State:
         """Merge at least one state, holding only a batch of them at a time."""
         batch: list[State] = []
@@ -85,7 +93,7 @@ class Coordinator:
         return self._merge(batch)
 
     def finish(self, state: State, shards: int, profiles: Sequence[Json] = ()) -> Outcome:
-        answer = self._root.finish(self._root.prune(state, Scope.FINAL, self.search), self.search)
+        answer = self._root.finish(self.settled(state), self.search)
         self._workers.check()
         described = [{"id": str(n), "aggregations": nodes} for n, nodes in enumerate(profiles or self.profiles())]
         profile = {"shards": described} if described else None

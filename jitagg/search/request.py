@@ -89,6 +89,10 @@ class Request:
     def query(self) -> Query | None:
         return self.root.options
 
+    @property
+    def needs_rounds(self) -> bool:
+        return any(node.needs_rounds for node in self.root.walk())
+
     def fields(self) -> set[str] | None:
         """The names of the fields that the request may read; None if that can be any."""
         return all_fields(*(node.fields() for node in self.root.walk()))

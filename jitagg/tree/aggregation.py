@@ -60,6 +60,11 @@ class Aggregation:
         """Whether each shard drops buckets before the shards merge."""
         return False
 
+    @property
+    def needs_rounds(self) -> bool:
+        """Whether one round may not suffice, even for a partial."""
+        return False
+
     def bind(self, binding: Binding) -> Factory:
         raise NotImplementedError
 

@@ -34,7 +34,8 @@ class Contents(Collector):
         for node, factory in factories.items():
             with located(node.path):
                 self._children[node] = factory(Memory(memory.breaker))
-        self._counting_child = next((child for child in self._children.values() if child.counts_documents), None)
+        counting = (child for child in self._children.values() if child.counts_documents and binding.known is None)
+        self._counting_child = next(counting, None)
         counted = self._counting_child is not None or binding.known is not None
         self.counter: Counter | WeightedCounter | None = None
         if not counted:

@@ -53,6 +53,8 @@ class Round:
     """One pass over the documents of the shards that `scope` covers."""
 
     scope: Scope
+    is_driven: bool = False
+    """Whatever the scope, the caller merges all the shards, and runs another round if a node awaits one."""
     deferring: dict[Aggregation, bool] = field(default_factory=dict)
     """Whether a node leaves its children for a later round. The first shard decides for all."""
 

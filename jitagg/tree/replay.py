@@ -25,7 +25,7 @@ class Replay:
         self._tables: list[HashedOrdinals | int] = []
         self._memory = Memory(binding.search.breaker)
         ords, count = (known.owners + 1).astype(np.uint32), binding.bound.limit or 0
-        for depth, (keyer, labels) in enumerate(zip(keyers, known.keys, strict=True)):
+        for depth, (keyer, labels) in enumerate(zip(keyers, known.keys, strict=False)):
             keys, found = keyer.keys_of(labels)
             if keyer.labels is not None and len(keyer.labels) > len(known) and count > 1:
                 kept = np.zeros(len(keyer.labels) + 1, bool)  # the few keys that any owner kept make a small table

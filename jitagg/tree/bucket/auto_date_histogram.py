@@ -78,12 +78,16 @@ class AutoDateHistogram(MultiBucket):
 
         return collector
 
+    @property
+    def needs_rounds(self) -> bool:
+        return any(isinstance(node, ReverseNested) for node in self.walk())
+
     def _must_defer(self, binding: Binding) -> bool:
         """Counts of parents do not add up when buckets merge, so they must wait for the final buckets."""
         depth = len(binding.reader.space.path)
         if not any(isinstance(node, ReverseNested) and len(node.options.path) < depth for node in self.walk()):
             return False
-        if binding.round.scope is not Scope.FINAL or not binding.may_defer:
+        if not (binding.round.scope is Scope.FINAL or binding.round.is_driven) or not binding.may_defer:
             raise UnsupportedError(
                 "[reverse_nested] inside [auto_date_histogram] needs a second pass over all shards, which partials, "
                 "inexact terms and some enclosing aggregations rule out; use a [date_histogram]"
@@ -93,7 +97,7 @@ class AutoDateHistogram(MultiBucket):
     def _bind_replay(self, source: Source, binding: Binding, known: State) -> Factory:
         rows, start_of = known.tables[BUCKETS], self._final_rounding(known)
         keyer = OwnersKeyer(source, lambda instants, ords: start_of(instants, ords - 1))
-        replay = Replay(Rows(rows.owners, rows.keys[:1], rows.state), [keyer], binding)
+        replay = Replay(rows, [keyer], binding)  # the second key now equals the first
         contents = self.bind_contents(binding.below(CardinalityUpperBound(len(rows)), rows.state))
         return lambda memory: ReplayCollector(replay, contents(memory))
 
