@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jitagg.kernels.hashes import number_hash
-from jitagg.kernels.intrinsics import count_ones, leading_zeros, prefetch, trailing_zeros
+from jitagg.kernels.intrinsics import count_ones, leading_zeros, place_among_eight, prefetch, trailing_zeros
 from jitagg.kernels.jit import Array, helper, kernel, u64
 from jitagg.kernels.scatter import AHEAD, CACHED_BYTES, eight, read_ahead
 
@@ -35,8 +35,7 @@ def _register(end: Any, p: int, hashed: Any) -> tuple[Any, Any]:
 @helper
 def _observe(registers: Array, end: Any, p: int, hashed: Any) -> None:
     at, rank = _register(end, p, hashed)
-    if rank > registers[at] and hashed:  # hash 0 is no value
-        registers[at] = rank
+    registers[at] = max(registers[at], np.uint8(rank if hashed else u64(0)))  # hash 0 is no value
 
 
 @helper
@@ -46,6 +45,14 @@ def _slot(tables: Array, start: int, slots: int, hashed: Any) -> Any:
     while tables[start + slot] and tables[start + slot] != hashed:
         slot = (slot + 1) & (slots - 1)
     return start + slot
+
+
+@helper
+def _home(heads: Array, bucket: Any, hashed: Any) -> tuple[Any, Any]:
+    """The first slot to try, and how many of the bucket's table lie from there on."""
+    slots = u64(heads[bucket, SLOTS])
+    slot = hashed & (max(slots, u64(1)) - u64(1))
+    return u64(heads[bucket, START]) + slot, slots - slot
 
 
 @helper
@@ -61,7 +68,7 @@ def _make_room(heads: Array, bucket: Any, tables: Array, registers: Array, used:
         for slot in range(start, start + slots):
             _observe(registers, used[REGISTERS_USED], p, tables[slot])
         return True
-    if used[TABLES_USED] + larger > len(tables):
+    if used[TABLES_USED] + larger + 8 > len(tables):
         return False
     for slot in range(start, start + slots):
         if tables[slot]:
@@ -89,35 +96,71 @@ def _add_to_table(bucket: Any, hashed: Any, heads: Array, tables: Array, registe
     return True
 
 
+@helper
+def _raise(places: Array, count: int, registers: Array) -> None:
+    """Each place is a register's number, above a rank in the low byte."""
+    for i in range(count):
+        prefetch(registers, places[i] >> u64(8))
+    for i in range(0, count, 8):  # past a short batch lie zeros, or entries that were seen before
+        eight_places = eight(places, u64(i))
+        for lane in range(8):
+            at, rank = eight_places[lane] >> u64(8), np.uint8(eight_places[lane])
+            registers[at] = max(registers[at], rank)
+
+
+@kernel
+def raise_registers(ords: Array, hashes: Array, places: Array, registers: Array, p: int) -> None:
+    """As `add_hashes`, where every ordinal has registers, in turn. `places` is `BATCH` zeros."""
+    for start in range(0, len(hashes), BATCH):
+        buckets, part = ords[start : start + BATCH], hashes[start : start + BATCH]
+        for i in range(len(part)):
+            at, rank = _register((u64(buckets[i]) + u64(1)) << u64(p), p, part[i])
+            places[i] = at << u64(8) | rank if part[i] else u64(0)
+        _raise(places, len(part), registers)
+
+
+@kernel
+def count_filled(registers: Array, counts: Array) -> None:
+    """How many of each row's registers are not 0."""
+    for row in range(len(counts)):
+        ranks, count = registers[row], np.int32(0)
+        for i in range(len(ranks)):
+            count = np.int32(count + np.int32(ranks[i] != 0))
+        counts[row] = count
+
+
 @kernel
 def add_hashes(
     ords: Array, hashes: Array, scratch: Array, heads: Array, tables: Array, registers: Array, used: Array, p: int
 ) -> int:
     """Add each hash to its bucket. Return how many were done: it stops when an arena is full.
 
-    Buckets with registers go first, a batch at a time and with no branch. `scratch` is `2 * BATCH` zeros.
+    A batch at a time and with no branch, buckets with registers go first, and then hashes that their table has near
+    their home. `scratch` is `3 * BATCH` zeros, and `tables` has eight spare entries.
     """
-    places, waiting = scratch[:BATCH], scratch[BATCH:]
+    places, waiting, is_new = scratch[:BATCH], scratch[BATCH:], scratch[2 * BATCH :]
     for start in range(0, len(hashes), BATCH):
-        buckets, part, count = ords[start : start + BATCH], hashes[start : start + BATCH], u64(0)
-        for i in range(len(part)):
+        buckets, part, listed = ords[start : start + BATCH], hashes[start : start + BATCH], u64(0)
+        for i in range(len(part) if used[REGISTERS_USED] else 0):
             end = heads[buckets[i], REGISTERS]
             at, rank = _register(end, p, part[i])
             places[i] = at << u64(8) | rank if (end != 0) & (part[i] != 0) else u64(0)
+        _raise(places, len(part) if used[REGISTERS_USED] else 0, registers)
         for i in range(len(part)):
-            prefetch(registers, places[i] >> u64(8))
-        for i in range(0, len(part), 8):  # past a short batch lie zeros, or entries that were seen before
-            eight_places = eight(places, u64(i))
-            for lane in range(8):
-                at, rank = eight_places[lane] >> u64(8), np.uint8(eight_places[lane])
-                registers[at] = max(registers[at], rank)
-        for i in range(len(part)):
-            if not places[i] and buckets[i] and part[i]:
-                waiting[count], count = i, count + u64(1)
-                prefetch(tables, u64(heads[buckets[i], START]) + (part[i] & u64(heads[buckets[i], SLOTS] - 1)))
-        for i in waiting[:count]:
-            if not _add_to_table(buckets[i], part[i], heads, tables, registers, used, p):
-                return start + int(np.int64(i))
+            waiting[listed] = i
+            listed += u64((places[i] == 0) & (buckets[i] != 0) & (part[i] != 0))
+        for n in range(listed):
+            prefetch(tables, _home(heads, buckets[waiting[n]], part[waiting[n]])[0])
+        count = u64(0)
+        for n in range(listed):
+            home, room = _home(heads, buckets[waiting[n]], part[waiting[n]])
+            is_new[n] = place_among_eight(tables, home, part[waiting[n]]) >= min(room, u64(8))
+        for n in range(listed):  # apart, as loads would wait for the addresses of these stores
+            waiting[count] = waiting[n]
+            count += is_new[n]
+        for entry in waiting[:count]:
+            if not _add_to_table(buckets[entry], part[entry], heads, tables, registers, used, p):
+                return start + int(np.int64(entry))
     return len(hashes)
 
 
@@ -149,10 +192,10 @@ def list_hashes(heads: Array, tables: Array, out: Array) -> None:
 
 
 @kernel
-def merge_registers(ends: Array, incoming: Array, registers: Array) -> None:
-    """Raise the registers that stop at each of `ends` to a row of `incoming`."""
-    for row in range(len(ends)):
-        target, source = registers[ends[row] - incoming.shape[1] : ends[row]], incoming[row]
+def merge_registers(places: Array, incoming: Array, registers: Array) -> None:
+    """Raise the row of registers at each of `places` to a row of `incoming`."""
+    for row in range(len(places)):
+        target, source = registers[places[row]], incoming[row]
         for i in range(len(source)):
             target[i] = max(target[i], source[i])
 

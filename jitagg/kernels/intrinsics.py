@@ -111,6 +111,20 @@ def shuffle_eight(typing: Any, target: Any, at: Any, source: Any, start: Any, or
 
 
 @intrinsic
+def place_among_eight(typing: Any, words: Any, at: Any, wanted: Any) -> Any:
+    """Which of `words[at : at + 8]` is the first that is `wanted`; 8 if none is."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(64), 8)
+        window = builder.load(address_of(context, builder, signature, arguments, kind, 8), align=1)
+        hits = builder.icmp_unsigned("==", window, vector_of(builder, [arguments[2]] * 8))
+        first = builder.cttz(builder.bitcast(hits, ir.IntType(8)), cgutils.false_bit)
+        return builder.zext(first, ir.IntType(64))
+
+    return types.uint64(words, types.uint64, types.uint64), generate
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading the item at a flat `index`. An index out of bounds is harmless."""
 
@@ -131,6 +145,19 @@ def folded_product(typing: Any, left: Any, right: Any) -> Any:
         return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), words[0].type)
 
     return types.uint64(types.uint64, types.uint64), generate
+
+
+@intrinsic
+def polynomial(typing: Any, x: Any, terms: Any) -> Any:
+    """By Horner's rule, from a tuple with the highest power first. Unlike a loop over it, this vectorizes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total, *rest = cgutils.unpack_tuple(builder, arguments[1])
+        for term in rest:
+            total = llvm_call(builder, "llvm.fmuladd.f64", total.type, total, arguments[0], term)
+        return total
+
+    return types.float64(types.float64, terms), generate
 
 
 def _on_bits(operation: Any) -> Any:

@@ -51,12 +51,16 @@ def keep_best(
     `heaps[bases[owner] : bases[owner + 1]]`, in no order; `totals` gets the counts of its eligible rows.
     """
     tie_loses = 0 if len(ties) else 1  # to an earlier row
-    for group in range(len(counts) // width):
-        owner = np.int64(owners[group]) if len(owners) else group
+    end = 0
+    while end < len(counts):
+        start, end = end, end + width
+        owner = np.int64(owners[start]) if len(owners) else start // width
+        while end < len(owners) and owners[end] == owner:
+            end += 1
         base, room, held = bases[owner], bases[owner + 1] - bases[owner], seen[owner]
         worst = (np.int64(scores[heaps[base]]) ^ flip) if held > room else _LAST
-        for first in range(group * width, (group + 1) * width, _CHUNK):
-            stop = min(first + _CHUNK, (group + 1) * width)
+        for first in range(start, end, _CHUNK):
+            stop = min(first + _CHUNK, end)
             total, best = _survey(counts[first:stop], floor, scores[first:stop], flip)
             totals[owner] += total
             if best > worst or (best == worst and held > room and tie_loses):

@@ -41,5 +41,5 @@ def parse_distance(distance: float | str, unit: str = "m") -> float:
 def distances(points: Array, origin: complex) -> Array:
     """Metres along the Earth's surface from `origin` to each point; NaN where there is no point."""
     out = np.empty(len(points))
-    haversine(points, origin, out)
+    haversine(np.ascontiguousarray(points).view(np.float64), origin, out)
     return out

@@ -9,8 +9,10 @@ import numpy as np
 
 from jitagg.common.memory import Memory
 from jitagg.kernels.calendar import CYCLE, DAY
+from jitagg.kernels.extremes import widen
 from jitagg.kernels.jit import Array
 from jitagg.segments.dates.rounding import Rounding
+from jitagg.segments.docs import take
 from jitagg.segments.types import DATE
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block, Ordinals
@@ -54,7 +56,7 @@ class Ladder:
         if not len(levels) or levels.min() == levels.max():
             return self.roundings[levels.max(initial=0)].floor(instants)
         starts = np.empty(len(instants), np.int64)
-        for level in range(levels.min(), levels.max() + 1):
+        for level in range(int(levels.min()), int(levels.max()) + 1):
             chosen = np.flatnonzero(levels == level)
             starts[chosen] = self.roundings[level].floor(instants[chosen])
         return starts
@@ -135,8 +137,7 @@ class Extents:
     def coarsened(self, instants: Array, owners: Array) -> Array:
         """Widen the extents, and round the instants as coarsely as those now allow."""
         lows, highs = self.up_to(int(owners.max()))
-        np.minimum.at(lows, owners, instants)
-        np.maximum.at(highs, owners, instants)
+        widen(owners, instants, lows, highs, np.empty(len(lows), np.uint8))
         if len(lows) < len(owners):
-            return self._ladder.floor(instants, self._ladder.least_levels(lows, highs)[owners])
+            return self._ladder.floor(instants, take(self._ladder.least_levels(lows, highs).astype(np.uint8), owners))
         return self._ladder.floor(instants, self._ladder.least_levels(lows[owners], highs[owners]))

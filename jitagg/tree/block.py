@@ -11,6 +11,7 @@ from jitagg.kernels.ordinals import fill_runs
 from jitagg.segments.docs import Docs, positions_of, take
 
 _FIRST = np.ones(1, np.uint32)
+_OBJECT_BYTES = 512
 
 
 class Runs(NamedTuple):
@@ -76,6 +77,12 @@ class Block:
         """The ordinal, if it is known to be the same throughout."""
         owners = self.owners
         return int(owners.ords[0]) if isinstance(owners, Runs) and len(owners.ords) == 1 else None
+
+    @property
+    def nbytes(self) -> int:
+        """At most what it takes to hold a copy. The ordinals are often just a view of a column."""
+        arrays = self.owners if isinstance(self.owners, Runs) else [self.owners]
+        return _OBJECT_BYTES + self.docs.nbytes + sum(array.nbytes for array in arrays)
 
     def copy(self) -> Block:
         """The same entries, without what has been worked out for them."""

@@ -17,7 +17,7 @@ from jitagg.segments.values import Values
 from jitagg.tree.ordering import packed
 from jitagg.tree.ordinals import HashedOrdinals
 from jitagg.tree.slots import Move
-from jitagg.tree.state import DOC_COUNT, Grid, Rows, State
+from jitagg.tree.state import DOC_COUNT, Grid, Rows, Sparse, State
 
 MergeStates = Callable[[Sequence[State], Sequence[Move], int, Breaker], State]
 
@@ -27,6 +27,13 @@ _CACHED_ROWS = 50_000  # with more, merging sorted tables beats a hash table, by
 def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, merge: MergeStates) -> Rows:
     """One table, whose owners have gone where `moves` say, and whose rows' states `merge` has joined."""
     first = tables[0]
+    sparse = [table for table in tables if isinstance(table, Sparse)]
+    if len(sparse) == len(tables) > 1 and all(table.grid.layout == sparse[0].grid.layout for table in sparse):
+        breaker.afford(sum(table.nbytes for table in tables))
+        cells = [table.cells if move is None else table.moved(move) for table, move in zip(sparse, moves, strict=True)]
+        if all(map(_ascends, cells)):
+            union, found = united(cells)
+            return Sparse(sparse[0].grid.labels, union, merge([t.state for t in tables], found, len(union), breaker))
     if all(move is None for move in moves) and all(table.layout == first.layout for table in tables):
         return first.holding(merge([table.state for table in tables], moves, len(first), breaker))
     tables = [
@@ -43,7 +50,7 @@ def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, 
     if runs is None:
         places, size = _group(owners, keys, breaker)
     else:
-        union, found = _united(runs)
+        union, found = united(runs)
         places, size = np.concatenate(found, out=np.empty(len(owners), np.int64)), len(union)
     examples = np.empty(size, np.int64)
     examples[places] = np.arange(len(places))
@@ -56,14 +63,18 @@ def _ascending_runs(owners: Array, keys: list[Values], cuts: Array) -> list[Arra
     columns = [*[owners][: int(owners.any())], *(sort_keys(key.data) for key in keys)]
     if len(columns) < 2 or math.prod(int(column.max()) - int(column.min()) + 1 for column in columns) < 2**62:
         runs = np.split(packed(columns or [owners]), cuts)
-        return runs if len(runs) > 1 and all((run[1:] > run[:-1]).all() for run in runs) else None
+        return runs if len(runs) > 1 and all(map(_ascends, runs)) else None
     return None
 
 
-def _united(runs: list[Array]) -> tuple[Array, list[Array]]:
+def _ascends(numbers: Array) -> bool:
+    return bool((numbers[1:] > numbers[:-1]).all())
+
+
+def united(runs: list[Array]) -> tuple[Array, list[Array]]:
     """The union of several ascending sets, and the places in it of each one's members."""
     halves = runs[: len(runs) // 2], runs[len(runs) // 2 :]
-    sides = [_united(half) if len(half) > 1 else (half[0], []) for half in halves]
+    sides = [united(half) if len(half) > 1 else (half[0], []) for half in halves]
     (left, _), (right, _) = sides
     union, own = np.empty(len(left) + len(right), np.int64), [np.empty(len(side), np.uint32) for side in (left, right)]
     size = unite(left, right, union, *own)

@@ -5,7 +5,7 @@ A bucket's state depends only on its set of values: their hashes if there are at
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ import pyarrow as pa
 from jitagg.common.memory import Breaker, Memory
 from jitagg.kernels import hyperloglog as kernels
 from jitagg.kernels.hashes import string_hashes
-from jitagg.kernels.hyperloglog import COUNT, REGISTERS, REGISTERS_USED, TABLES_USED
+from jitagg.kernels.hyperloglog import COUNT, REGISTERS, REGISTERS_USED, SLOTS, START, TABLES_USED
 from jitagg.kernels.jit import Array
-from jitagg.segments.docs import Docs, take
+from jitagg.segments.docs import Docs, positions_of, take
 from jitagg.segments.terms import Terms, buffers_of
 from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
@@ -24,7 +24,7 @@ from jitagg.tree.block import Block
 from jitagg.tree.context import Search
 from jitagg.tree.key_bits import BITS, bits_set
 from jitagg.tree.slots import Move
-from jitagg.tree.state import Rows, State
+from jitagg.tree.state import Rows, State, places_of
 
 _HASHES, _RANKS = "hashes", "registers"
 _FIRST_VALUES = 16_384  # often enough to bring a lone bucket to registers, for which there is a faster loop
@@ -44,6 +44,28 @@ def term_hashes(terms: Terms) -> Array:
     return terms.derived["hashes"]
 
 
+def hashes_of(values: Values) -> Array:
+    if values.terms is not None:
+        return take(term_hashes(values.terms), values.data)
+    hashes = np.empty(len(values), np.uint64)
+    kernels.hash_numbers(*_numbers(values), hashes)
+    return hashes
+
+
+def _numbers(values: Values) -> tuple[Array, int]:
+    """The data, and the factor that makes times of any unit hash alike."""
+    data = values.data.view(np.int64) if values.data.dtype == np.uint64 else values.data
+    return data, 1_000_000 // values.type.ticks_per_ms if values.type.is_time else 1
+
+
+def hashes_of_strings(strings: pa.ChunkedArray, docs: Docs) -> Array:
+    """Of some documents' values in a column that is not encoded."""
+    hashes, part = np.empty(len(docs), np.uint64), strings[docs.start : docs.stop]
+    part = part.chunk(0) if part.num_chunks == 1 else part.cast(pa.large_binary()).combine_chunks()
+    _hash_strings(part, Docs(0, docs.stop - docs.start, docs.picks), hashes)
+    return hashes
+
+
 def _hash_strings(strings: pa.Array, rows: Docs, out: Array) -> None:
     offsets, data = buffers_of(strings)
     string_hashes(rows.take(offsets), rows.take(offsets[1:]), data, out)
@@ -61,53 +83,59 @@ class Sketches:
         self._used = np.zeros(2, np.int64)
 
     def add(self, block: Block, values: Values) -> None:
-        self._heads = self._memory.grown(self._heads, block.owner_count + 1)
-        if values.terms is not None:
-            self._add_hashes(block.ords, take(term_hashes(values.terms), values.data))
-            return
-        data = values.data.view(np.int64) if values.data.dtype == np.uint64 else values.data
-        scale = 1_000_000 // values.type.ticks_per_ms if values.type.is_time else 1
+        """One bucket's numbers go straight to its registers, once it has them."""
         owner, done = block.sole_owner, 0
-        while done < len(data) and not (owner and self._heads[owner, REGISTERS]):
-            part = slice(done, done + (max(done, _FIRST_VALUES) if owner else len(data)))
-            hashes = np.empty(len(data[part]), np.uint64)
-            kernels.hash_numbers(data[part], scale, hashes)
-            self._add_hashes(block.ords[part], hashes)
+        if not owner or values.terms is not None:
+            self.add_hashes(block.ords, hashes_of(values), block.owner_count)
+            return
+        while done < len(values) and not (owner < len(self._heads) and self._heads[owner, REGISTERS]):
+            part = slice(done, done + max(done, _FIRST_VALUES))
+            self.add_hashes(block.ords[part], hashes_of(values.take(part)), block.owner_count)
             done = part.stop
-        if done < len(data):
+        if done < len(values):
             registers = self._registers[self._heads[owner, REGISTERS] - (1 << self._p) :]
             scratch = np.zeros(kernels.BATCH, np.uint32), np.zeros(kernels.BATCH, np.uint8)
-            kernels.add_numbers_to_registers(data[done:], scale, *scratch, registers, self._p)
+            kernels.add_numbers_to_registers(*_numbers(values.take(slice(done, None))), *scratch, registers, self._p)
 
-    def add_strings(self, block: Block, strings: pa.ChunkedArray) -> None:
-        """Take the documents' values from a column that is not encoded."""
-        self._heads, docs = self._memory.grown(self._heads, block.owner_count + 1), block.docs
-        hashes = np.empty(len(block), np.uint64)
-        part = strings[docs.start : docs.stop]
-        part = part.chunk(0) if part.num_chunks == 1 else part.cast(pa.large_binary()).combine_chunks()
-        _hash_strings(part, Docs(0, docs.stop - docs.start, docs.picks), hashes)
-        self._add_hashes(block.ords, hashes)
+    def start_with(self, ords: Array, registers: Array, expected: Array) -> None:
+        """Give some ordinals their registers, and make the others' tables for so many values. All must be empty."""
+        self._memory.charge(registers.nbytes)
+        heads, p = self._heads, self._p
+        heads[ords, REGISTERS] = np.arange(1, len(ords) + 1) << p
+        slots = np.minimum(2 << np.frexp(expected)[1].astype(np.int64), 1 << p - 2)
+        slots *= (expected > 0) & (heads[:, REGISTERS] == 0)
+        heads[:, START], heads[:, SLOTS] = slots.cumsum() - slots, slots
+        self._registers, self._tables = registers.ravel(), self._memory.full(int(slots.sum()) + (1 << p), np.uint64)
+        self._used[REGISTERS_USED], self._used[TABLES_USED] = registers.size, slots.sum()
 
     def absorb(self, states: Sequence[State], moves: Sequence[Move]) -> None:
-        """Add finished sketches to these, which must be empty."""
+        """Add finished sketches to these, which must be empty. Registers can prove that a bucket needs no table."""
 
-        def ords(rows: Rows, move: Move) -> Array:
-            return ((rows.owners if move is None else move[rows.owners]) + 1).astype(np.uint32)
+        def tables(name: str) -> Iterator[tuple[Array, Rows]]:
+            for state, move in zip(states, moves, strict=True):
+                if len(rows := state.tables[name]):
+                    yield ((rows.owners if move is None else move[rows.owners]) + 1).astype(np.uint32), rows
 
-        large = [
-            (ords(state.tables[_RANKS], move), state.tables[_RANKS]) for state, move in zip(states, moves, strict=True)
-        ]
-        owners = np.unique(np.concatenate([owners for owners, _ in large]))
-        self._registers = self._memory.full(len(owners) << self._p, np.uint8)
-        self._heads[owners, REGISTERS] = np.arange(1, len(owners) + 1) << self._p
-        self._used[REGISTERS_USED] = len(self._registers)
-        for owners, rows in large:
-            if len(rows):
-                incoming = rows.state.slots[_RANKS].reshape(len(rows), 1 << self._p)  # bytes may claim any width
-                kernels.merge_registers(self._heads[owners, REGISTERS], incoming, self._registers)
-        for state, move in zip(states, moves, strict=True):
-            if len(rows := state.tables[_HASHES]):
-                self._add_hashes(ords(rows, move), rows.keys[0].data.view(np.uint64))
+        small = [(ords, rows.keys[0].data.view(np.uint64)) for ords, rows in tables(_HASHES)]
+        p, totals, was_large = self._p, np.zeros(len(self._heads), np.int64), np.zeros(len(self._heads), bool)
+        for ords, _ in small:
+            np.add.at(totals, ords, 1)
+        for ords, _ in tables(_RANKS):
+            was_large[ords] = True
+        tried = (was_large | (totals > most_hashes(p))).nonzero()[0]
+        places = (places_of(tried, len(totals)) + 1).astype(np.uint32)
+        registers = Memory(self._memory.breaker).full((len(tried) + 1, 1 << p), np.uint8)
+        for ords, rows in tables(_RANKS):
+            incoming = rows.state.slots[_RANKS].reshape(len(rows), 1 << p)  # bytes may claim any width
+            kernels.merge_registers(places[ords], incoming, registers)
+        for ords, hashes in small if len(tried) else ():
+            raise_registers(take(places, ords), hashes, registers, p)
+        is_large = was_large[tried] | (filled(registers[1:]) > most_hashes(p))
+        self.start_with(tried[is_large], registers[1:][is_large], totals // max(len(small), 1))
+        needs_table = self._heads[:, REGISTERS] == 0
+        for ords, hashes in small:
+            kept = positions_of(take(needs_table, ords))
+            self.add_hashes(take(ords, kept), take(hashes, kept))
 
     def state(self, size: int) -> State:
         heads = self._memory.grown(self._heads, size + 1)[1 : size + 1]
@@ -117,24 +145,37 @@ class Sketches:
         large = large[heads[large, REGISTERS].argsort()]
         return _state(heads[:, COUNT], hashes[:-1], large, self._registers[: len(large) << self._p], self._p)
 
-    def _add_hashes(self, ords: Array, hashes: Array) -> None:
+    def add_hashes(self, ords: Array, hashes: Array, owner_count: int = 0) -> None:
+        self._heads = self._memory.grown(self._heads, owner_count + 1)
         done, p, used = 0, self._p, self._used
         while len(hashes := hashes[done:]):
             ords = ords[done:]
-            self._tables = self._memory.grown(self._tables, used[TABLES_USED] + (1 << p - 1))
+            self._tables = self._memory.grown(self._tables, used[TABLES_USED] + (1 << p - 1) + 8)
             self._registers = self._memory.grown(self._registers, used[REGISTERS_USED] + (1 << p))
-            scratch = np.zeros(2 * kernels.BATCH, np.uint64)
+            scratch = np.zeros(3 * kernels.BATCH, np.uint64)
             done = kernels.add_hashes(ords, hashes, scratch, self._heads, self._tables, self._registers, used, p)
 
 
+def raise_registers(ords: Array, hashes: Array, registers: Array, p: int) -> None:
+    """`registers` has a row for each ordinal."""
+    kernels.raise_registers(ords, hashes, np.zeros(kernels.BATCH, np.uint64), registers.ravel(), p)
+
+
+def filled(registers: Array) -> Array:
+    """How many of each row's registers are not 0. Each of those has seen a value of its own."""
+    counts = np.empty(len(registers), np.int64)
+    kernels.count_filled(registers, counts)
+    return counts
+
+
 def sketches_of_bits(bits: State, p: int, memory: Memory) -> State:
-    """The very state that `Sketches` would have, from that of `KeyBits` on keywords."""
-    words, terms = bits.slots[BITS], bits.shared[BITS].keys[0].terms
-    assert terms is not None
+    """The very state that `Sketches` would have, from that of `KeyBits`."""
+    words, labels = bits.slots[BITS], bits.shared[BITS].keys[0]
+    of_terms = np.append(np.uint64(0), hashes_of(labels)) if labels.terms is None else term_hashes(labels.terms)
     counts = bits_set(words)
-    is_large = counts > _most_hashes(p)
+    is_large = counts > most_hashes(p)
     counts[is_large], large = 0, is_large.nonzero()[0]
-    full, of_terms = memory.full, term_hashes(terms)
+    full = memory.full
     hashes, registers = full(int(counts.sum()), np.uint64), full(len(large) << p, np.uint8)
     packed, codes = full(len(of_terms) if len(large) else 0, np.uint32), full(len(of_terms) + 8, np.uint32)
     if len(large):
@@ -146,7 +187,7 @@ def sketches_of_bits(bits: State, p: int, memory: Memory) -> State:
 def estimates_of_bits(bits: State, p: int, search: Search) -> tuple[Array, bool]:
     """As `estimates` of their sketches. Only the buckets that are past counting exactly need one."""
     counts = bits_set(bits.slots[BITS])
-    large = (counts > _most_hashes(p)).nonzero()[0]
+    large = (counts > most_hashes(p)).nonzero()[0]
     work = int(counts[large].sum())
 
     def estimate(rows: Any) -> None:
@@ -158,7 +199,7 @@ def estimates_of_bits(bits: State, p: int, search: Search) -> tuple[Array, bool]
     return counts, work > 0
 
 
-def _most_hashes(p: int) -> int:
+def most_hashes(p: int) -> int:
     return 3 << p - 4
 
 
@@ -180,5 +221,5 @@ def estimates(state: State, p: int) -> tuple[Array, bool]:
     if len(large):
         estimated = np.empty(len(large), np.int64)
         kernels.estimate(large.state.slots[_RANKS], estimated)
-        counts[large.owners] = np.maximum(estimated, _most_hashes(p) + 1)
+        counts[large.owners] = np.maximum(estimated, most_hashes(p) + 1)
     return counts, len(large) > 0

@@ -20,14 +20,14 @@ _BATCH = 2048
 
 
 class KeyBits(Collector):
-    """Its state merges only with that of the same keyer. It shares a table with no rows, which carries the terms."""
+    """Its state merges only with that of the same keyer. It shares a table with no rows, which carries the labels."""
 
     engine = "ordinals"
 
     def __init__(self, keyer: Keyer, memory: Memory, owner_count: int) -> None:
         assert keyer.labels is not None
         self._keyer, self._memory = keyer, memory
-        self._labels = Rows(np.zeros(0, np.int64), [keyer.labels.take(slice(0))], State(0))
+        self._labels = Rows(np.zeros(0, np.int64), [keyer.labels], State(0))
         self._words = memory.full((owner_count + 1, len(keyer.labels) // 64 + 1), np.uint64)
 
     def collect(self, block: Block) -> None:

@@ -30,9 +30,9 @@ def sampled_keys(values: Values) -> Array:
     return np.unique(sort_keys(sample.data if present is None else sample.data[present]))
 
 
-def has_many_values(values: Values) -> bool:
-    """Whether a hash table of them all would probably outgrow the cache."""
-    return 3 * len(sampled_keys(values)) > _SAMPLE
+def has_many_values(values: Values, share: float = 1 / 3) -> bool:
+    """Whether that share of a sample is distinct. By default, a hash table of them all would outgrow the cache."""
+    return len(sampled_keys(values)) > share * _SAMPLE
 
 
 class Numbering:

@@ -20,7 +20,7 @@ from jitagg.tree.paths import follow
 from jitagg.tree.pipeline.base import Pipeline
 from jitagg.tree.pipeline.rehearsal import rehearsed
 from jitagg.tree.single_bucket import SingleBucket
-from jitagg.tree.state import DOC_COUNT, Grid, Rows, State
+from jitagg.tree.state import DOC_COUNT, Grid, Rows, Sparse, State
 
 OrderSpec = dict[str, str] | list[dict[str, str]]
 
@@ -77,14 +77,14 @@ class Order:
         if isinstance(rows, Grid):
             owners, width = _NONE, max(rows.width, 1)
             rooms = np.full(owner_count, min(size, width))
-            in_place = rest in ([], [Criterion(KEY, False)])
         else:
-            owners, width, in_place = rows.owners, 1, not rest
+            owners, width = rows.owners, 1
             rooms = (
                 np.minimum(np.bincount(owners, minlength=owner_count), size)
                 if owner_count != 1
                 else np.array([min(size, len(rows))])
             )
+        in_place = not rest or (isinstance(rows, Grid | Sparse) and rest == [Criterion(KEY, False)])
         ties = _NONE if in_place else packed(self._ranks(rest, rows, search))
         bases = np.zeros(owner_count + 1, np.int64)
         rooms.cumsum(out=bases[1:])

@@ -8,10 +8,13 @@ from jitagg.common.errors import CircuitBreakingError
 from jitagg.common.memory import Memory
 from jitagg.kernels.jit import Array
 from jitagg.kernels.ordinals import dense_ordinals, hash_ordinals
+from jitagg.kernels.sums import count
+from jitagg.segments.docs import take
 from jitagg.tree.block import Block, Ordinals, Runs, spelled_out
 
 MOST_BUCKETS = 2**31
 _FEWEST_BITS = 8
+_FEW_PAIRS, _ROWS_PER_CELL = 1 << 16, 8
 
 
 class DenseOrdinals:
@@ -47,8 +50,19 @@ class HashedOrdinals:
         self._slots = self._owners = self._keys = np.empty(0)
         self._resize(max(_FEWEST_BITS, (2 * expected - 1).bit_length()))
 
-    def assign(self, block: Block, keys: Ordinals) -> Array:
-        return self.find(block.ords, spelled_out(keys))
+    def assign(self, block: Block, keys: Ordinals, *, adding: bool = True) -> Array:
+        keys = spelled_out(keys)
+        width = int(keys.max(initial=0)) if keys.itemsize < 8 and self.count < _FEW_PAIRS else len(keys)
+        if block.owner_count * width * _ROWS_PER_CELL >= len(keys):
+            return self.find(block.ords, keys, adding=adding)
+        # Few pairs can occur, so hash each of them once.
+        grid = DenseOrdinals(width)
+        cells, table = spelled_out(grid.assign(block, keys)), np.zeros(grid.count + 1, np.uint32)
+        count.scattered(cells, cells, table, 1)
+        rows = table[1:].nonzero()[0]
+        owners, own_keys = grid.pairs(rows)
+        table[0], table[rows + 1] = 0, self.find(owners + 1, own_keys, adding=adding)
+        return take(table, cells)
 
     def find(self, owners: Array, keys: Array, *, adding: bool = True) -> Array:
         if keys.itemsize < 8:

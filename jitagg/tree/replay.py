@@ -8,7 +8,7 @@ import numpy as np
 
 from jitagg.common.memory import Memory
 from jitagg.kernels.jit import Array
-from jitagg.tree.block import Block, looked_up, spelled_out
+from jitagg.tree.block import Block, looked_up
 from jitagg.tree.collector import Collector
 from jitagg.tree.contents import Contents
 from jitagg.tree.context import Binding
@@ -55,7 +55,7 @@ class Replay:
         table = self._tables[depth]
         for part, keys in self._keyers[depth].assign(block):
             if isinstance(table, HashedOrdinals):
-                keyed = part.owned_by(table.find(part.ords, spelled_out(keys), adding=False), table.count)
+                keyed = part.owned_by(table.assign(part, keys, adding=False), table.count)
             else:
                 dense = DenseOrdinals(table)
                 keyed = part.owned_by(dense.assign(part, keys), dense.count)

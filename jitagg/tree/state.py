@@ -82,9 +82,7 @@ class Rows:
 
     def of_owners(self, owners: Array, size: int) -> Rows:
         """The rows of some of the `size` owners, who are numbered anew in the order given."""
-        places = np.full(size, -1)
-        places[owners] = np.arange(len(owners))
-        moved = places[self.owners]
+        moved = places_of(owners, size)[self.owners]
         kept = np.flatnonzero(moved >= 0)
         if len(kept) == len(self) and not self.state.children:  # a sketch's rows are many, and need not move
             return Rows(moved, list(self.keys), replace(self.state, slots=dict(self.state.slots)))
@@ -135,7 +133,14 @@ class Grid(Rows):
         return Rows(*self.owners_and_keys(rows), self.state.take(rows))
 
     def of_owners(self, owners: Array, size: int) -> Rows:
-        return self.holding(self.state.take((owners[:, None] * self.width + np.arange(self.width)).ravel()))
+        state, width = self.state, self.width
+        if state.children or state.tables:
+            return self.holding(state.take((owners[:, None] * width + np.arange(width)).ravel()))
+        slots = {
+            name: slot.reshape(size, width, *slot.shape[1:])[owners].reshape(len(owners) * width, *slot.shape[1:])
+            for name, slot in state.slots.items()
+        }
+        return self.holding(replace(state, size=len(owners) * width, slots=slots, children={}, tables={}))
 
     def occupied_per_owner(self, size: int) -> Array:
         return np.count_nonzero(self.state.slots[DOC_COUNT].reshape(size, self.width), axis=1)
@@ -143,3 +148,43 @@ class Grid(Rows):
     @property
     def nbytes(self) -> int:
         return self.state.nbytes
+
+
+class Sparse(Rows):
+    """Some `cells` of a grid of these labels. Each owner's ascend, so its rows are in the order of their keys."""
+
+    def __init__(self, labels: list[Values], cells: Array, state: State) -> None:
+        self.grid, self.cells, self.state = Grid(labels, State(0)), cells, state
+
+    @functools.cached_property
+    def owners(self) -> Array:  # type: ignore[override]
+        return self.cells // max(self.grid.width, 1)
+
+    @functools.cached_property
+    def keys(self) -> list[Values]:  # type: ignore[override]
+        return self.grid.owners_and_keys(self.cells)[1]
+
+    def take(self, rows: Array) -> Rows:
+        return Rows(*self.grid.owners_and_keys(self.cells[rows]), self.state.take(rows))
+
+    def moved(self, move: Array) -> Array:
+        """The cells, once each owner has gone to `move[owner]`."""
+        return self.cells + ((move - np.arange(len(move))) * self.grid.width)[self.owners]
+
+    def of_owners(self, owners: Array, size: int) -> Rows:
+        cells = self.moved(places_of(owners, size))
+        if len(owners) == size:
+            return Sparse(self.grid.labels, cells, self.state)
+        kept = (cells >= 0).nonzero()[0]
+        return Sparse(self.grid.labels, cells[kept], self.state.take(kept))
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.cells.nbytes + self.state.nbytes
+
+
+def places_of(owners: Array, size: int) -> Array:
+    """Where each of `size` owners is among these; -1 if it is not."""
+    places = np.full(size, -1)
+    places[owners] = np.arange(len(owners))
+    return places

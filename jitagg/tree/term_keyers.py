@@ -189,7 +189,7 @@ class InternedKeyer(ValueKeyer):
         return Values(KEYWORD, recoding[keys], terms)
 
     def keys_of(self, labels: Values) -> tuple[Array, Array]:
-        keys = self._interned(labels) if len(labels) else np.empty(0, np.int64)
+        keys = self._interned(labels) if len(labels) else np.empty(0, np.uint32)
         return keys, keys != 0
 
     def _interned(self, values: Values) -> Array:
@@ -197,7 +197,7 @@ class InternedKeyer(ValueKeyer):
         if values.terms is not terms:
             assert values.terms is not None
             with self._lock:
-                codes = self._table.add(values.terms.array).astype(np.int64)
+                codes = self._table.add(values.terms.array)
             if self._accepts is not None:
                 codes *= self._accepts(_every_term(self.source, values.terms))
             table = np.insert(codes, 0, 0)

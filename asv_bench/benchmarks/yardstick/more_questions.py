@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from polars import col as c
 
-from .workload import ALL, N, Question, agg, both, grouped, pl_top, search, top
+from .workload import ALL, APPROXIMATE, DISTINCT_SKETCHES, N, Question, agg, both, grouped, pl_top, search, top
 
 
 def per_group(name, key, columns, metric, duckdb, clickhouse, polars, pandas, tolerance=1e-7):
@@ -41,6 +41,11 @@ def several_keys(name, keys):
 
 
 WEIGHTED = "sum(latency * bytes) / sum(case when latency is not null then bytes end)"
+DEVIATION = (
+    "arrayReduce('quantileExactInclusive(0.5)', arrayMap((x, middle) -> abs(x - middle), groupArray(latency), "
+    "arrayWithConstant(count(latency), quantileExactInclusive(0.5)(latency))))"
+)
+PAIRS = 'select country, "user", count(*) n from t group by country, "user"'
 
 MORE_QUESTIONS = [
     several_keys("multi_terms, few", ["service", "status"]),
@@ -73,6 +78,34 @@ MORE_QUESTIONS = [
         *both('select count(distinct "user") m from t', 'select count(*) m from (select 1 from t group by "user")'),
         [lambda lf: [lf.select(m=c.user.n_unique())]],
         lambda df: [pd.DataFrame({"m": [df.user.nunique()]})],
+    ),
+    per_group(
+        "terms > distinct longs", "country", ["user"], agg("cardinality", "user"),
+        ['approx_count_distinct("user")'], [f'{sketch}("user")' for sketch in DISTINCT_SKETCHES],
+        [c.user.approx_n_unique()], lambda df: df.user.nunique(), APPROXIMATE,
+    ),
+    per_group(
+        "terms > exact longs", "country", ["user"], agg("cardinality", "user", exact=True),
+        ['count(distinct "user")'], ['uniqExact("user")'], [c.user.n_unique()], lambda df: df.user.nunique(),
+    ),
+    Question(
+        "terms > top longs",
+        ["country", "user"],
+        search(country=agg("terms", "country", {"user": agg("terms", "user", size=3)}, size=ALL)),
+        [f'{PAIRS} qualify row_number() over (partition by country order by n desc, "user") <= 3'],
+        [f'{PAIRS} order by country, n desc, "user" limit 3 by country'],
+        [
+            lambda lf: [
+                lf.group_by("country", "user").agg(N).group_by("country")
+                .agg(c("user", "n").top_k_by(["n", "user"], 3, reverse=[False, True])).explode("user", "n")
+            ]
+        ],
+        lambda df: [top(grouped(df, ["country", "user"]), len(df)).groupby("country").head(3)],
+    ),
+    per_group(
+        "median deviation", "service", ["latency"], agg("median_absolute_deviation", "latency", exact=True),
+        ["mad(latency)"], [DEVIATION], [(c.latency - c.latency.median()).abs().median()],
+        lambda df: (df.latency - df.latency.median()).abs().median(),
     ),
     Question(
         "rare_terms",

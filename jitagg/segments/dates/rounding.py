@@ -11,6 +11,8 @@ from jitagg.kernels.calendar import CYCLE, DAY
 from jitagg.kernels.date_buckets import CLOCK, DATES, FARTHEST, FIXED, floor_times, walk_buckets
 from jitagg.kernels.jit import Array
 from jitagg.segments.dates.zones import Zone, zone_named
+from jitagg.segments.docs import take
+from jitagg.segments.edges import MANY_VALUES, Edges
 
 _YEAR = CYCLE // 400
 _MONDAY = 4 * DAY
@@ -87,6 +89,14 @@ class Rounding:
         instants = np.ascontiguousarray(instants, np.int64)
         if self.step is not None:
             return (instants - self._phase) // self.step * self.step + self._phase
+        first, last = (int(instants.min()), int(instants.max())) if len(instants) > MANY_VALUES else (0, FARTHEST)
+        if (
+            -FARTHEST < first <= last < FARTHEST
+            and 8 * self.count(first, last) < len(instants)
+            and self.monotone(first, last)
+        ):
+            edges = self.edges(first, last)
+            return take(np.append(0, edges), Edges(edges, len(edges)).bins(instants))
         keys = np.empty(len(instants), np.int64)
         floor_times(self.zone.table_around(instants, self._reach), self._grid, instants, keys)
         return keys

@@ -13,6 +13,8 @@ import numpy as np
 from jitagg.common.errors import JitaggError, suggestion
 from jitagg.kernels.calendar import CYCLE, DAY, EARLIEST, SETTLED, find_instants, find_offsets
 from jitagg.kernels.jit import Array
+from jitagg.segments.docs import take
+from jitagg.segments.edges import MANY_VALUES, Edges
 
 _OFFSET = re.compile(r"(UTC|GMT|UT|)([+-])(?:(\d)|(\d\d)(?:(:?)([0-5]\d)(?:\5([0-5]\d))?)?)", re.ASCII)
 _MS = dt.timedelta(milliseconds=1)
@@ -55,7 +57,10 @@ class Zone:
 
     def offsets_at(self, instants: Array) -> Array:
         instants, out = np.ascontiguousarray(instants, np.int64), np.empty(len(instants), np.int64)
-        find_offsets(self.table_around(instants), instants, out)
+        table = self.table_around(instants)
+        if len(instants) > MANY_VALUES and instants.max() < SETTLED + CYCLE:
+            return take(np.append(0, table[1]), Edges(table[0], table.shape[1]).bins(instants))
+        find_offsets(table, instants, out)
         return out
 
     def to_utc(self, local: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from jitagg.common.memory import Breaker, Memory
 from jitagg.common.validation import Json
+from jitagg.kernels.jit import Array
 from jitagg.segments.types import COMPARABLE, LONG
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
@@ -18,10 +19,13 @@ from jitagg.tree.answer import Answer
 from jitagg.tree.block import Block
 from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
+from jitagg.tree.head_start import HeadStart, suits_head_start
 from jitagg.tree.hyperloglog import (
     Sketches,
     estimates,
     estimates_of_bits,
+    hashes_of,
+    hashes_of_strings,
     merge_sketches,
     precision_for,
     sketches_of_bits,
@@ -30,6 +34,7 @@ from jitagg.tree.key_bits import BIT_SLOTS, BITS, KeyBits, bits_set
 from jitagg.tree.keyers import Keyer, NoKeys
 from jitagg.tree.metric.base import VALUE, Figures
 from jitagg.tree.multi_bucket import MultiBucket
+from jitagg.tree.numbering import has_many_values
 from jitagg.tree.rendering import Objects, objects, to_json
 from jitagg.tree.slots import Move, merge_slots
 from jitagg.tree.sources import Source
@@ -37,7 +42,7 @@ from jitagg.tree.state import BUCKETS, Scope, State
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions, find_field
 
-_BITS_PER_DOCUMENT = 64, 256  # up to here, a bit for every bucket and key beats a sketch, or an exact hash table
+_BITS = 256, 16  # per document; up to here, a bit for every bucket and key beats hash tables, and a head start
 _FEW_SKETCHES = 64  # each starts as a table, which is slow to fill
 _SMALL = 50_000  # documents; with fewer, sampling the terms costs more than a wrong choice
 
@@ -63,7 +68,7 @@ class Cardinality(Figures):
     def bind(self, binding: Binding) -> Factory:
         owners, p = binding.bound.limit or 0, self._p
         if (strings := self._unencoded(binding)) is not None:
-            return lambda memory: _Sketching(strings, Sketches(p, memory, owners))
+            return lambda memory: _Sketching(strings, p, memory, binding)
         source, mapped = term_source(self.options, binding, assumed=None)
         alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL  # so no other keys will come
         if self._exact is not None:
@@ -71,9 +76,18 @@ class Cardinality(Figures):
             if alone and self._suits_bits(keyer, binding) and owners > 1:  # a lone bucket may be looked up
                 return lambda memory: KeyBits(keyer, memory, owners)
             return _EveryValue(self, keyer).bind(binding)
-        if source.terms is not None and self._suits_bits(keyer := term_keyer(source, binding), binding):
+        if self._has_ordinals(source, binding) and self._suits_bits(keyer := term_keyer(source, binding), binding):
             return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
-        return lambda memory: _Sketching(source, Sketches(p, memory, owners))
+        return lambda memory: _Sketching(source, p, memory, binding)
+
+    def _has_ordinals(self, source: Source, binding: Binding) -> bool:
+        """Numbers are worth numbering for an index's many buckets, unless those are likely to reach their registers."""
+        column = source.column
+        if source.terms is not None or column is None or not column.reused or len(column.values) < _SMALL:
+            return source.terms is not None
+        if self.options.execution_hint == "direct" or (binding.bound.limit or 0) < 2:
+            return False
+        return not suits_head_start(binding, self._p) or not has_many_values(column.values, share=0.9)
 
     def _unencoded(self, binding: Binding) -> pa.ChunkedArray | None:
         """The field's strings, where hashing each beats building a dictionary that no later search will use."""
@@ -89,10 +103,8 @@ class Cardinality(Figures):
 
     def _suits_bits(self, keyer: Keyer, binding: Binding) -> bool:
         hint, bits = self.options.execution_hint, binding.bound.times(len(keyer.labels or ())).limit
-        room = min(
-            _BITS_PER_DOCUMENT[self.options.exact] * binding.docs_per_slice,
-            binding.search.breaker.free // binding.slices,
-        )
+        per_document = _BITS[not self.options.exact and suits_head_start(binding, self._p)]
+        room = min(per_document * binding.docs_per_slice, binding.search.breaker.free // binding.slices)
         fits = hint == "ordinals" or (hint is None and bits is not None and bits <= room)
         return keyer.labels is not None and fits
 
@@ -121,22 +133,40 @@ class Cardinality(Figures):
 class _Sketching(Collector):
     engine = "direct"
 
-    def __init__(self, source: Source | pa.ChunkedArray, sketches: Sketches) -> None:
-        self._source, self._sketches = source, sketches
+    def __init__(self, source: Source | pa.ChunkedArray, p: int, memory: Memory, binding: Binding) -> None:
+        owners = binding.bound.limit or 0
+        self._source, self._sketches, self._check = source, Sketches(p, memory, owners), binding.reader.workers.check
+        self._head_start = HeadStart(p, Memory(memory.breaker), owners) if suits_head_start(binding, p) else None
 
     def collect(self, block: Block) -> None:
-        if not isinstance(self._source, Source):
-            self._sketches.add_strings(block, self._source)
-            return
-        for part, values in self._source.read(block):
-            self._sketches.add(part, values)
+        if self._head_start is not None:
+            self.shortcuts |= {"held_blocks"}
+            if not self._head_start.hold(block, self._hashed(block)):
+                self._end_head_start()
+        elif isinstance(self._source, Source):
+            for part, values in self._source.read(block):
+                self._sketches.add(part, values)
+        else:
+            self._sketches.add_hashes(*next(self._hashed(block)), block.owner_count)
 
     def partial(self, size: int) -> State:
+        self._end_head_start()
         return self._sketches.state(size)
+
+    def _hashed(self, block: Block) -> Iterator[tuple[Array, Array]]:
+        if isinstance(self._source, Source):
+            return ((part.ords, hashes_of(values)) for part, values in self._source.read(block))
+        return iter([(block.ords, hashes_of_strings(self._source, block.docs))])
+
+    def _end_head_start(self) -> None:
+        head_start, self._head_start = self._head_start, None
+        for block in head_start.hand_over(self._sketches) if head_start else ():
+            self._check()
+            self.collect(block)
 
 
 class _HashedBits(KeyBits):
-    """Bits of keywords that end as sketches, which merge with any shard's."""
+    """Bits of keys that end as sketches, which merge with any shard's."""
 
     def __init__(self, keyer: Keyer, memory: Memory, owner_count: int, p: int) -> None:
         super().__init__(keyer, memory, owner_count)

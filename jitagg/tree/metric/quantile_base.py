@@ -19,7 +19,7 @@ from jitagg.tree.block import Block
 from jitagg.tree.collector import Collector, Factory
 from jitagg.tree.context import Binding, Search
 from jitagg.tree.metric.base import Figures
-from jitagg.tree.quantiles.held import HELD, Held, Stack, held_bytes
+from jitagg.tree.quantiles.held import HELD, Held, Stack
 from jitagg.tree.quantiles.selection import Ranking
 from jitagg.tree.quantiles.sketch import PAGES, Buffers, joined, merge_pages
 from jitagg.tree.slots import Move
@@ -107,7 +107,7 @@ class _Gathering(Collector):
         self._held: list[Block] = []
 
     def collect(self, block: Block) -> None:
-        self._room -= (size := held_bytes(block))
+        self._room -= (size := block.nbytes)
         if self._room >= 0:
             self._memory.charge(size)
             self._held.append(block.copy())

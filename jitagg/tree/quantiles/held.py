@@ -8,20 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from jitagg.kernels.jit import Array
-from jitagg.tree.block import Block, Runs
+from jitagg.tree.block import Block
 from jitagg.tree.slots import Move
 from jitagg.tree.sources import Source
 from jitagg.tree.state import Rows
 
 HELD = "held"
-_OBJECT_BYTES = 512  # of a block's Python objects
 _SAMPLED_BLOCKS, _SAMPLED_DOCS = 4, 512
-
-
-def held_bytes(block: Block) -> int:
-    """At most what it takes to hold a block, whose ordinals are often just a view of a column."""
-    owners = block.owners
-    return _OBJECT_BYTES + block.docs.nbytes + sum(a.nbytes for a in (owners if isinstance(owners, Runs) else [owners]))
 
 
 class Stack(NamedTuple):
@@ -66,7 +59,7 @@ class Held(Rows):
 
     @property
     def nbytes(self) -> int:
-        return sum(stack.ordinals.nbytes + sum(map(held_bytes, stack.blocks)) for stack in self.stacks)
+        return sum(stack.ordinals.nbytes + sum(block.nbytes for block in stack.blocks) for stack in self.stacks)
 
     def pieces(self) -> list[Piece]:
         return [Piece(stack, block) for stack in self.stacks for block in stack.blocks]
