@@ -15,10 +15,10 @@ _AHEAD = 24  # rows between a slot's prefetch and its probe: about one trip to m
 @kernel
 def dense_ordinals(owners: Array, keys: Array, width: int, out: Array) -> None:
     """Give each owner `width` ordinals in a row, for keys from 1 up. Key 0 is no key."""
-    step = np.uint32(width)
+    step = u64(np.uint32(width))
     for i in range(len(keys)):
-        ordinal = np.uint32(np.uint32(owners[i] - np.uint32(1)) * step + keys[i])
-        out[i] = ordinal if (owners[i] != 0) & (keys[i] != 0) else np.uint32(0)
+        ordinal = u64(np.uint32(owners[i] - np.uint32(1))) * step + u64(keys[i])
+        out[i] = ordinal if (owners[i] != 0) & (keys[i] != 0) else u64(0)
 
 
 @kernel

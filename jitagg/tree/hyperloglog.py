@@ -199,6 +199,23 @@ def estimates_of_bits(bits: State, p: int, search: Search) -> tuple[Array, bool]
     return counts, work > 0
 
 
+def estimates_of_values(rows: Rows, size: int, p: int, breaker: Breaker) -> tuple[Array, bool]:
+    """As `estimates`, from a row for each distinct value of each owner."""
+    counts = rows.occupied_per_owner(size)
+    large = (counts > most_hashes(p)).nonzero()[0]
+    if len(large):
+        rows, registers = rows.of_owners(large, size).occupied(), Memory(breaker).full((len(large), 1 << p), np.uint8)
+        raise_registers(rows.owners.astype(np.uint32), hashes_of(rows.keys[0]), registers, p)
+        counts[large] = _estimated(registers, p)
+    return counts, len(large) > 0
+
+
+def _estimated(registers: Array, p: int) -> Array:
+    estimated = np.empty(len(registers), np.int64)
+    kernels.estimate(registers, estimated)
+    return np.maximum(estimated, most_hashes(p) + 1)
+
+
 def most_hashes(p: int) -> int:
     return 3 << p - 4
 
@@ -219,7 +236,5 @@ def estimates(state: State, p: int) -> tuple[Array, bool]:
     """Each bucket's count of distinct values, and whether any is approximate."""
     counts, large = np.bincount(state.tables[_HASHES].owners, minlength=state.size), state.tables[_RANKS]
     if len(large):
-        estimated = np.empty(len(large), np.int64)
-        kernels.estimate(large.state.slots[_RANKS], estimated)
-        counts[large.owners] = np.maximum(estimated, most_hashes(p) + 1)
+        counts[large.owners] = _estimated(large.state.slots[_RANKS], p)
     return counts, len(large) > 0

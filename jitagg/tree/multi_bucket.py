@@ -26,15 +26,13 @@ from jitagg.tree.context import Binding, Search
 from jitagg.tree.grouping import merge_rows
 from jitagg.tree.keyers import Keyer
 from jitagg.tree.ordering import ranked, sort_order
-from jitagg.tree.ordinals import MOST_BUCKETS
 from jitagg.tree.rendering import Objects, has_text, objects, split, to_json, to_text
 from jitagg.tree.replay import Replay, ReplayCollector
 from jitagg.tree.slots import Move, Slot, merge_slots
-from jitagg.tree.sorting_collector import SortingCollector
+from jitagg.tree.sorting_collector import SortingCollector, suits_sorting
 from jitagg.tree.state import BUCKETS, DOC_COUNT, Rows, Scope, State
 
 _ALWAYS_DENSE = 4096  # slots
-_WORTH_SORTING = 150_000  # slots
 _NARROW = 8  # keys per owner; so few stay dense under any number of owners
 _BYTES_PER_SLOT = 4, 64  # without and with children, roughly
 
@@ -73,7 +71,7 @@ class MultiBucket(Bucket):
         deferred = self._is_deferred(binding, keyers, width)
         dense, bound = self.plan_ordinals(binding, keyers, children=bool(self.children) and not deferred)
         stretch, counts_only = binding.stretch, deferred or not self.children
-        sorts = counts_only and _is_sparse(binding, width)
+        sorts = counts_only and suits_sorting(keyers, binding)
         if sorts:
             dense, bound = [], MANY
         if stretch is not None and counts_only and dense == [True] and keyers[0].looks_up(stretch.docs):
@@ -92,7 +90,7 @@ class MultiBucket(Bucket):
             binding.search.expect_buckets(min(found, kept))
 
         if sorts:
-            return lambda memory: SortingCollector(keyers, contents(memory), memory, next(shared, {}), guard)
+            return lambda memory: SortingCollector(keyers, binding, memory, next(shared, {}), guard)
         return lambda memory: BucketCollector(keyers, dense, contents(memory), memory, next(shared, {}), guard)
 
     def shared_tables(self, keyers: list[Keyer], binding: Binding) -> dict[str, Rows]:
@@ -235,12 +233,6 @@ class MultiBucket(Bucket):
 def _width(keyers: list[Keyer]) -> int | None:
     widths = [len(keyer.labels) for keyer in keyers if keyer.labels is not None]
     return math.prod(widths) if len(widths) == len(keyers) else None
-
-
-def _is_sparse(binding: Binding, width: int | None) -> bool:
-    """Whether dense ordinals exist, but are far more than the documents, of which there are many."""
-    slots, docs = binding.bound.times(width).limit, binding.docs_per_slice
-    return slots is not None and binding.cells is None and _WORTH_SORTING <= 3 * docs < slots <= MOST_BUCKETS
 
 
 def with_buckets(state: State, rows: Rows) -> State:

@@ -167,6 +167,9 @@ class Sparse(Rows):
     def take(self, rows: Array) -> Rows:
         return Rows(*self.grid.owners_and_keys(self.cells[rows]), self.state.take(rows))
 
+    def occupied_per_owner(self, size: int) -> Array:
+        return np.bincount(self.owners, minlength=size)
+
     def moved(self, move: Array) -> Array:
         """The cells, once each owner has gone to `move[owner]`."""
         return self.cells + ((move - np.arange(len(move))) * self.grid.width)[self.owners]

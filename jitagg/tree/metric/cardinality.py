@@ -24,9 +24,11 @@ from jitagg.tree.hyperloglog import (
     Sketches,
     estimates,
     estimates_of_bits,
+    estimates_of_values,
     hashes_of,
     hashes_of_strings,
     merge_sketches,
+    most_hashes,
     precision_for,
     sketches_of_bits,
 )
@@ -37,12 +39,14 @@ from jitagg.tree.multi_bucket import MultiBucket
 from jitagg.tree.numbering import has_many_values
 from jitagg.tree.rendering import Objects, objects, to_json
 from jitagg.tree.slots import Move, merge_slots
+from jitagg.tree.sorting_collector import suits_sorting
 from jitagg.tree.sources import Source
 from jitagg.tree.state import BUCKETS, Scope, State
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions, find_field
 
 _BITS = 256, 16  # per document; up to here, a bit for every bucket and key beats hash tables, and a head start
+_LISTED_BYTES = 400  # per document: many times what listing takes, as the sketches are always there
 _FEW_SKETCHES = 64  # each starts as a table, which is slow to fill
 _SMALL = 50_000  # documents; with fewer, sampling the terms costs more than a wrong choice
 
@@ -60,7 +64,7 @@ class Cardinality(Figures):
     def __init__(self, name: str, body: Json, path: str) -> None:
         super().__init__(name, body, path)
         self._p = precision_for(self.options.precision_threshold)
-        self._exact = _EveryValue(self, NoKeys()) if self.options.exact else None
+        self._every_value = _EveryValue(self, NoKeys())
 
     def fields(self) -> set[str] | None:
         return self.options.fields()
@@ -71,23 +75,33 @@ class Cardinality(Figures):
             return lambda memory: _Sketching(strings, p, memory, binding)
         source, mapped = term_source(self.options, binding, assumed=None)
         alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL  # so no other keys will come
-        if self._exact is not None:
+        if self.options.exact:
             keyer = term_keyer(source, binding, mapped=mapped)
             if alone and self._suits_bits(keyer, binding) and owners > 1:  # a lone bucket may be looked up
                 return lambda memory: KeyBits(keyer, memory, owners)
             return _EveryValue(self, keyer).bind(binding)
-        if self._has_ordinals(source, binding) and self._suits_bits(keyer := term_keyer(source, binding), binding):
-            return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
+        if self._has_ordinals(source, binding):
+            if self._suits_bits(keyer := term_keyer(source, binding), binding):
+                return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
+            if alone and self._suits_listing(keyer, binding):
+                return _EveryValue(self, keyer).bind(binding)
         return lambda memory: _Sketching(source, p, memory, binding)
 
     def _has_ordinals(self, source: Source, binding: Binding) -> bool:
-        """Numbers are worth numbering for an index's many buckets, unless those are likely to reach their registers."""
-        column = source.column
-        if source.terms is not None or column is None or not column.reused or len(column.values) < _SMALL:
+        """Numbers are worth numbering for many buckets, unless those are likely to reach their registers."""
+        column, owners = source.column, binding.bound.limit
+        if source.terms is not None or column is None or len(column.values) < _SMALL:
             return source.terms is not None
-        if self.options.execution_hint == "direct" or (binding.bound.limit or 0) < 2:
+        if self.options.execution_hint == "direct" or owners == 1:
             return False
-        return not suits_head_start(binding, self._p) or not has_many_values(column.values, share=0.9)
+        return not suits_head_start(binding, self._p) or (column.reused and not has_many_values(column.values, 0.9))
+
+    def _suits_listing(self, keyer: Keyer, binding: Binding) -> bool:
+        """Whether the buckets are so many that their sketches would list most of their values anyway."""
+        documents, owners = binding.reader.space.size, binding.bound.limit
+        is_cheap = not keyer.multiplies and _LISTED_BYTES * documents < binding.search.breaker.free
+        are_small = owners is None or owners * most_hashes(self._p) > documents
+        return is_cheap and are_small and self.options.execution_hint is None and suits_sorting([keyer], binding)
 
     def _unencoded(self, binding: Binding) -> pa.ChunkedArray | None:
         """The field's strings, where hashing each beats building a dictionary that no later search will use."""
@@ -112,16 +126,18 @@ class Cardinality(Figures):
         if BITS in states[0].slots:
             breaker.afford(size * states[0].slots[BITS][:1].nbytes)
             return replace(merge_slots(BIT_SLOTS, states, moves, size), shared=states[0].shared)
-        if self._exact is not None:
-            return self._exact.merge(states, moves, size, breaker)
+        if self.options.exact or BUCKETS in states[0].tables:
+            return self._every_value.merge(states, moves, size, breaker)
         return merge_sketches(states, moves, size, self._p, breaker)
 
     def finish(self, state: State, search: Search) -> Answer:
-        if self._exact is not None:
+        if self.options.exact:
             bits, approximate = state.slots.get(BITS), False
             counts = state.tables[BUCKETS].occupied_per_owner(state.size) if bits is None else bits_set(bits)
         elif BITS in state.slots:
             counts, approximate = estimates_of_bits(state, self._p, search)
+        elif BUCKETS in state.tables:
+            counts, approximate = estimates_of_values(state.tables[BUCKETS], state.size, self._p, search.breaker)
         else:
             counts, approximate = estimates(state, self._p)
         return Answer(self, state.size, {VALUE: Values(LONG, counts)}, approximate=approximate)
