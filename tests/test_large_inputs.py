@@ -73,8 +73,18 @@ def test_cardinality_is_the_same_by_every_engine(log, outer, field):
             assert counts(target, **options).tolist() == plain.tolist()
 
 
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("field", ["user", "word"])
+def test_the_other_row_merges_distinct_counts_of_unlike_engines(log, field, exact):
+    frame = log.assign(word="w" + log.user.astype("string"), shop=log.crowd.where(log.v < 0.9))
+    got = jitagg.Index(frame).agg(jitagg.other_terms("shop", size=1), n=jitagg.cardinality(field, exact=exact))
+    want = frame.groupby(frame.shop != 0)[field].nunique()
+    np.testing.assert_allclose(got.n, want, rtol=0 if exact else 0.03)
+
+
 def test_large_buckets_get_a_head_start(log):
-    response = search(log, {"few": agg("terms", "few", {"n": agg("cardinality", "user")}, size=20)}, profile=True)
+    aggs = {"few": agg("terms", "few", {"n": agg("cardinality", "user")}, size=20)}
+    response = log.jitagg.search({"aggs": aggs, "profile": True})
     assert debug(response, 0, 0)["shortcuts"] == ["held_blocks"]
 
 
@@ -103,7 +113,7 @@ def test_many_dates_at_once_in_a_zone(log, zone):
 @pytest.mark.parametrize("origin", [(0, 0), (48.85, 2.35), (-90, 10), (12.5, 180)])
 def test_distances_are_right_to_a_millimetre(origin):
     rng = np.random.default_rng(0)
-    lat, lon = rng.uniform(-90, 90, 200), rng.uniform(-180, 180, 200)
+    lat, lon = rng.integers(-(2**31), 2**31, (2, 200)) / 2**32 * [[180], [360]]  # as points are stored
     north, east = np.radians(lat - origin[0]), np.radians(lon - origin[1])
     squared = np.sin(north / 2) ** 2 + np.cos(np.radians(lat)) * np.cos(np.radians(origin[0])) * np.sin(east / 2) ** 2
     metres = np.sort(2 * 6_371_008.7714 * np.arcsin(np.sqrt(squared)))

@@ -84,6 +84,8 @@ class Binding:
     may_defer: bool = True
     is_shown: bool = True
     """Every owning bucket that is collected will be in the response."""
+    is_bound_once: bool = True
+    """False if the states of two bindings to this shard will merge."""
     cells: Cells | None = None
     """Set if the documents are a star-tree's cells."""
     stretch: Stretch | None = None
@@ -91,8 +93,13 @@ class Binding:
     def below(self, bound: CardinalityUpperBound, known: State | None = None) -> Binding:
         return Binding(
             self.search, self.round, self.reader, self.slices, self.matches, self.profile, bound, known, self.may_defer,
-            self.is_shown, self.cells,
+            self.is_shown, self.is_bound_once, self.cells,
         )  # fmt: skip
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether this binding's states merge only with each other, and never leave the process."""
+        return self.is_bound_once and len(self.reader.siblings) == 1 and self.round.scope is Scope.FINAL
 
     @property
     def docs_per_slice(self) -> int:

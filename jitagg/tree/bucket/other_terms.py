@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -69,6 +70,7 @@ class OtherTerms(Terms):
         return term_source(self.options, binding, "global_ordinals")[0]
 
     def bind(self, binding: Binding) -> Factory:
+        binding = dataclasses.replace(binding, is_bound_once=False)
         source, terms, below = self._source(binding), super().bind(binding), binding.below(binding.bound)
         below.may_defer = below.is_shown = False
         if source.multiplies:

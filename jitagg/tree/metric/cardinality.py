@@ -41,7 +41,7 @@ from jitagg.tree.rendering import Objects, objects, to_json
 from jitagg.tree.slots import Move, merge_slots
 from jitagg.tree.sorting_collector import suits_sorting
 from jitagg.tree.sources import Source
-from jitagg.tree.state import BUCKETS, Scope, State
+from jitagg.tree.state import BUCKETS, State
 from jitagg.tree.term_keyers import term_keyer, term_source
 from jitagg.tree.values_options import ValuesOptions, find_field
 
@@ -74,7 +74,7 @@ class Cardinality(Figures):
         if (strings := self._unencoded(binding)) is not None:
             return lambda memory: _Sketching(strings, p, memory, binding)
         source, mapped = term_source(self.options, binding, assumed=None)
-        alone = len(binding.reader.siblings) == 1 and binding.round.scope is Scope.FINAL  # so no other keys will come
+        alone = binding.is_alone  # so no other keys, and no other form of state, will come
         if self.options.exact:
             keyer = term_keyer(source, binding, mapped=mapped)
             if alone and self._suits_bits(keyer, binding) and owners > 1:  # a lone bucket may be looked up
