@@ -24,9 +24,9 @@ import jitagg as ja
 import jitagg.dask
 
 WORKERS, MANY = 2, 100
-KEEP_FREED = {"MALLOC_TRIM_THRESHOLD_": 256 << 20, "MALLOC_MMAP_THRESHOLD_": 32 << 20}
 SHOPS = pa.array([f"shop {number}" for number in range(50)])
 ITEMS = pa.array([f"item {number}" for number in range(100_000)])
+ACCOUNTS = np.random.default_rng(0).integers(0, 2**53, 1_000_000)
 YEAR = np.datetime64("2024-01-01", "ms").astype(np.int64) + np.array([0, 366 * 86_400_000])
 MEAN = {"mean": ja.avg("price")}
 
@@ -50,6 +50,12 @@ QUESTIONS = {
         {},
         lambda ddf: ddf.groupby("item").size().nlargest(10).compute(),
     ),
+    "top 10 of 1M accounts by sum": (
+        ["account", "price"],
+        ja.terms("account", size=10, order={"total": "desc"}),
+        {"total": ja.sum("price")},
+        lambda ddf: ddf.groupby("account").price.sum().nlargest(10).compute(),
+    ),
     "top 10 of 5M users": (
         ["user"],
         ja.terms("user", size=10),
@@ -66,6 +72,7 @@ def write_files(folder, rows, rows_per_file):
             "shop": SHOPS.take(rng.integers(0, len(SHOPS), size)),
             "item": ITEMS.take(rng.integers(0, len(ITEMS), size)),
             "user": rng.integers(0, 5_000_000, size),
+            "account": ACCOUNTS[rng.integers(0, len(ACCOUNTS), size)],
             "time": rng.integers(*YEAR, size).astype("datetime64[ms]"),
             "price": rng.integers(100, 10_000, size) / 100,
         }
@@ -137,10 +144,7 @@ def main():
     parser.add_argument("--rows", type=int, default=200_000_000)
     parser.add_argument("--rows-per-file", type=int, default=2_000_000)
     parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--keep-freed", action="store_true", help="let the workers of both contenders reuse memory")
     arguments = parser.parse_args()
-    if arguments.keep_freed:
-        dask.config.set({f"distributed.nanny.pre-spawn-environ.{name}": size for name, size in KEEP_FREED.items()})
     layout = {"n_workers": WORKERS, "threads_per_worker": 1, "memory_limit": "2GB", "silence_logs": logging.ERROR}
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), arguments.rows, arguments.rows_per_file)

@@ -71,8 +71,9 @@ class Cardinality(Figures):
 
     def bind(self, binding: Binding) -> Factory:
         owners, p = binding.bound.limit or 0, self._p
+        peers: list[Array] = []
         if (strings := self._unencoded(binding)) is not None:
-            return lambda memory: _Sketching(strings, p, memory, binding)
+            return lambda memory: _Sketching(strings, p, memory, binding, peers)
         source, mapped = term_source(self.options, binding, assumed=None)
         alone = binding.is_alone  # so no other keys, and no other form of state, will come
         if self.options.exact:
@@ -85,7 +86,7 @@ class Cardinality(Figures):
                 return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
             if alone and self._suits_listing(keyer, binding):
                 return _EveryValue(self, keyer).bind(binding)
-        return lambda memory: _Sketching(source, p, memory, binding)
+        return lambda memory: _Sketching(source, p, memory, binding, peers)
 
     def _has_ordinals(self, source: Source, binding: Binding) -> bool:
         """Numbers are worth numbering for many buckets, unless those are likely to reach their registers."""
@@ -112,7 +113,8 @@ class Cardinality(Figures):
         is_plain = options.script is None and options.missing is None and options.value_type is None
         if field is None or field.reused or not is_plain or not field.is_plain_strings():
             return None
-        share = 0.25 if (binding.bound.limit or _SMALL) <= _FEW_SKETCHES else 0.9
+        are_few = (binding.bound.limit or _SMALL) <= _FEW_SKETCHES or suits_head_start(binding, self._p)
+        share = 0.25 if are_few else 0.9
         return field.stored().values if field.space.size < _SMALL or field.has_many_terms(share) else None
 
     def _suits_bits(self, keyer: Keyer, binding: Binding) -> bool:
@@ -149,10 +151,12 @@ class Cardinality(Figures):
 class _Sketching(Collector):
     engine = "direct"
 
-    def __init__(self, source: Source | pa.ChunkedArray, p: int, memory: Memory, binding: Binding) -> None:
+    def __init__(
+        self, source: Source | pa.ChunkedArray, p: int, memory: Memory, binding: Binding, peers: list[Array]
+    ) -> None:
         owners = binding.bound.limit or 0
         self._source, self._sketches, self._check = source, Sketches(p, memory, owners), binding.reader.workers.check
-        self._head_start = HeadStart(p, Memory(memory.breaker), owners) if suits_head_start(binding, p) else None
+        self._head_start = HeadStart(p, Memory(memory.breaker), owners, peers) if suits_head_start(binding, p) else None
 
     def collect(self, block: Block) -> None:
         if self._head_start is not None:
