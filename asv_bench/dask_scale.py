@@ -113,7 +113,9 @@ def measure(client, folder, repeats):
             "sent per file, B": len(ja.Index(first).partial(ja.request(bucket, **metrics)).to_bytes()),
             "worker peak, MB": max(client.run(peak_megabytes).values()),
         }
-    for name, (*_, groupby) in QUESTIONS.items():  # last, so that the peaks above are jitagg's own
+    for name, (*_, groupby) in QUESTIONS.items():
+        client.restart()  # so that nothing of jitagg's takes its memory
+        groupby(small)
         try:
             rows[name]["groupby, s"], _, theirs = best_of(repeats, groupby, ddf)
         except KilledWorker:  # out of memory, which shows as NaN
@@ -144,11 +146,16 @@ def main():
     parser.add_argument("--rows", type=int, default=200_000_000)
     parser.add_argument("--rows-per-file", type=int, default=2_000_000)
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--memory", default="2GB", help="of each worker")
     arguments = parser.parse_args()
-    layout = {"n_workers": WORKERS, "threads_per_worker": 1, "memory_limit": "2GB", "silence_logs": logging.ERROR}
+    dask.config.set({"distributed.scheduler.allowed-failures": 0})  # else a task that kills its worker is tried again
+    layout = {"n_workers": WORKERS, "threads_per_worker": 1, "memory_limit": arguments.memory}
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), arguments.rows, arguments.rows_per_file)
-        with LocalCluster(host="127.0.0.1", dashboard_address=None, **layout) as cluster, Client(cluster) as client:
+        with (
+            LocalCluster(host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL, **layout) as cluster,
+            Client(cluster) as client,
+        ):
             table = measure(client, Path(folder), arguments.repeats)
     print(f"{arguments.rows:,} rows in files of {arguments.rows_per_file:,}; best of {arguments.repeats}")
     print(table.round(2).to_string())
