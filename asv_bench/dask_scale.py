@@ -101,7 +101,7 @@ def read_only(ddf, columns):
 
 def measure(client, folder, repeats):
     ddf, first = dd.read_parquet(folder), pd.read_parquet(folder / "00000.parquet")
-    small = dd.from_pandas(first[:300_000], 2)
+    small = ddf.partitions[:2]
     rows, answers = {}, {}
     for name, (columns, bucket, metrics, _) in QUESTIONS.items():
         small.jitagg.agg(bucket, **metrics)  # workers import jitagg and load its kernels
@@ -145,7 +145,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=200_000_000)
     parser.add_argument("--rows-per-file", type=int, default=2_000_000)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--memory", default="2GB", help="of each worker")
     arguments = parser.parse_args()
     dask.config.set({"distributed.scheduler.allowed-failures": 0})  # else a task that kills its worker is tried again

@@ -254,6 +254,7 @@ def test_parquet_gives_the_answers_of_its_rows(kind, tmp_path, anywhere):
     }
     request = {"query": {"bool": {"must_not": {"prefix": {"shop": "s2"}}}}, "aggs": aggs}
     assert_same(source.jitagg.search(request), rows.jitagg.search(request))
+    pd.testing.assert_frame_equal(source.jitagg.agg("day"), rows.jitagg.agg("day"))
     question = {"n": jitagg.cardinality("shop"), "mean": jitagg.avg("price")}
     pd.testing.assert_frame_equal(
         source.jitagg.agg("day", **question, where=source.shop == "s1"),

@@ -19,7 +19,7 @@ from jitagg.segments.values import Values
 from jitagg.tree.aggregation import Aggregation
 from jitagg.tree.bucket.top_terms import TopTerms
 from jitagg.tree.context import Search
-from jitagg.tree.hyperloglog import term_hashes
+from jitagg.tree.distinct.hashing import term_hashes
 from jitagg.tree.state import BUCKETS, Grid, Rows, Scope, State
 
 LANE_BYTES = 32 << 20

@@ -42,16 +42,17 @@ def encode_strings(
         provisional = table.add(chunks[0])
         recoding, terms = table.sorted()
         return take(recoding, provisional), terms
-    return _Encoding(size, binary, workers or Workers(1)).run(chunks, only)
+    return _Encoding(size, binary, workers or Workers(1), whole=only is None).run(chunks, only)
 
 
 class _Encoding:
     """Each thread numbers its pieces with a table of its own. Then the tables unite, and the codes are rewritten."""
 
-    def __init__(self, size: int, binary: bool, workers: Workers) -> None:
+    def __init__(self, size: int, binary: bool, workers: Workers, *, whole: bool) -> None:
         self._size, self._binary, self._workers = size, binary, workers
-        self._narrow: Array = np.zeros(size, np.uint8)
-        self._wide = np.zeros(size, np.uint32)  # untouched pages cost nothing
+        blank = np.empty if whole else np.zeros
+        self._narrow: Array = blank(size, np.uint8)
+        self._wide = blank(size, np.uint32)  # untouched pages cost nothing
 
     def run(self, chunks: list[pa.Array], only: Sequence[Docs] | None) -> tuple[Array, Terms]:
         if only is None:

@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
 import pyarrow as pa
 
-from jitagg.common.memory import Breaker, Memory
+from jitagg.common.memory import Breaker
 from jitagg.common.validation import Json
 from jitagg.kernels.jit import Array
 from jitagg.segments.types import COMPARABLE, LONG
 from jitagg.segments.values import Values
 from jitagg.tree.aggregation import register
 from jitagg.tree.answer import Answer
-from jitagg.tree.block import Block
-from jitagg.tree.collector import Collector, Factory
+from jitagg.tree.collector import Factory
 from jitagg.tree.context import Binding, Search
-from jitagg.tree.head_start import HeadStart, suits_head_start
-from jitagg.tree.hyperloglog import (
-    Sketches,
+from jitagg.tree.distinct.collectors import HashedBits, Sketching
+from jitagg.tree.distinct.head_start import suits_head_start
+from jitagg.tree.distinct.hyperloglog import (
     estimates,
     estimates_of_bits,
     estimates_of_values,
-    hashes_of,
-    hashes_of_strings,
     merge_sketches,
     most_hashes,
     precision_for,
-    sketches_of_bits,
 )
-from jitagg.tree.key_bits import BIT_SLOTS, BITS, KeyBits, bits_set
+from jitagg.tree.distinct.key_bits import BIT_SLOTS, BITS, KeyBits, bits_set
 from jitagg.tree.keyers import Keyer, NoKeys
 from jitagg.tree.metric.base import VALUE, Figures
 from jitagg.tree.multi_bucket import MultiBucket
@@ -73,7 +69,7 @@ class Cardinality(Figures):
         owners, p = binding.bound.limit or 0, self._p
         peers: list[Array] = []
         if (strings := self._unencoded(binding)) is not None:
-            return lambda memory: _Sketching(strings, p, memory, binding, peers)
+            return lambda memory: Sketching(strings, p, memory, binding, peers)
         source, mapped = term_source(self.options, binding, assumed=None)
         alone = binding.is_alone  # so no other keys, and no other form of state, will come
         if self.options.exact:
@@ -83,10 +79,10 @@ class Cardinality(Figures):
             return _EveryValue(self, keyer).bind(binding)
         if self._has_ordinals(source, binding):
             if self._suits_bits(keyer := term_keyer(source, binding), binding):
-                return lambda memory: KeyBits(keyer, memory, owners) if alone else _HashedBits(keyer, memory, owners, p)
+                return lambda memory: KeyBits(keyer, memory, owners) if alone else HashedBits(keyer, memory, owners, p)
             if alone and self._suits_listing(keyer, binding):
                 return _EveryValue(self, keyer).bind(binding)
-        return lambda memory: _Sketching(source, p, memory, binding, peers)
+        return lambda memory: Sketching(source, p, memory, binding, peers)
 
     def _has_ordinals(self, source: Source, binding: Binding) -> bool:
         """Numbers are worth numbering for many buckets, unless those are likely to reach their registers."""
@@ -95,7 +91,8 @@ class Cardinality(Figures):
             return source.terms is not None
         if self.options.execution_hint == "direct" or owners == 1:
             return False
-        return not suits_head_start(binding, self._p) or (column.reused and not has_many_values(column.values, 0.9))
+        share = 0.9 if column.reused else 0.3
+        return not suits_head_start(binding, self._p) or not has_many_values(column.values, share)
 
     def _suits_listing(self, keyer: Keyer, binding: Binding) -> bool:
         """Whether the buckets are so many that their sketches would list most of their values anyway."""
@@ -146,54 +143,6 @@ class Cardinality(Figures):
 
     def render(self, answer: Answer, typed_keys: bool) -> Objects:
         return objects(answer.size, {VALUE: to_json(answer.stats[VALUE])})
-
-
-class _Sketching(Collector):
-    engine = "direct"
-
-    def __init__(
-        self, source: Source | pa.ChunkedArray, p: int, memory: Memory, binding: Binding, peers: list[Array]
-    ) -> None:
-        owners = binding.bound.limit or 0
-        self._source, self._sketches, self._check = source, Sketches(p, memory, owners), binding.reader.workers.check
-        self._head_start = HeadStart(p, Memory(memory.breaker), owners, peers) if suits_head_start(binding, p) else None
-
-    def collect(self, block: Block) -> None:
-        if self._head_start is not None:
-            self.shortcuts |= {"held_blocks"}
-            if not self._head_start.hold(block, self._hashed(block)):
-                self._end_head_start()
-        elif isinstance(self._source, Source):
-            for part, values in self._source.read(block):
-                self._sketches.add(part, values)
-        else:
-            self._sketches.add_hashes(*next(self._hashed(block)), block.owner_count)
-
-    def partial(self, size: int) -> State:
-        self._end_head_start()
-        return self._sketches.state(size)
-
-    def _hashed(self, block: Block) -> Iterator[tuple[Array, Array]]:
-        if isinstance(self._source, Source):
-            return ((part.ords, hashes_of(values)) for part, values in self._source.read(block))
-        return iter([(block.ords, hashes_of_strings(self._source, block.docs))])
-
-    def _end_head_start(self) -> None:
-        head_start, self._head_start = self._head_start, None
-        for block in head_start.hand_over(self._sketches) if head_start else ():
-            self._check()
-            self.collect(block)
-
-
-class _HashedBits(KeyBits):
-    """Bits of keys that end as sketches, which merge with any shard's."""
-
-    def __init__(self, keyer: Keyer, memory: Memory, owner_count: int, p: int) -> None:
-        super().__init__(keyer, memory, owner_count)
-        self._p = p
-
-    def partial(self, size: int) -> State:
-        return sketches_of_bits(super().partial(size), self._p, self._memory)
 
 
 class _EveryValue(MultiBucket):

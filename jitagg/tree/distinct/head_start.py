@@ -12,7 +12,7 @@ from jitagg.kernels.jit import Array
 from jitagg.segments.docs import take
 from jitagg.tree.block import Block
 from jitagg.tree.context import Binding
-from jitagg.tree.hyperloglog import Sketches, filled, most_hashes, raise_registers
+from jitagg.tree.distinct.hyperloglog import Sketches, filled, most_hashes, raise_registers
 
 _MOST_BYTES = 32 << 20  # of registers, and of held blocks
 

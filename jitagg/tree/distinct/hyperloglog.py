@@ -9,20 +9,18 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from jitagg.common.memory import Breaker, Memory
 from jitagg.kernels import hyperloglog as kernels
-from jitagg.kernels.hashes import string_hashes
 from jitagg.kernels.hyperloglog import COUNT, REGISTERS, REGISTERS_USED, SLOTS, START, TABLES_USED
 from jitagg.kernels.jit import Array
-from jitagg.segments.docs import Docs, positions_of, take
-from jitagg.segments.terms import Terms, buffers_of
+from jitagg.segments.docs import positions_of, take
 from jitagg.segments.types import LONG
 from jitagg.segments.values import Values
 from jitagg.tree.block import Block
 from jitagg.tree.context import Search
-from jitagg.tree.key_bits import BITS, bits_set
+from jitagg.tree.distinct.hashing import hashed_form, hashes_of, term_hashes
+from jitagg.tree.distinct.key_bits import BITS, bits_set
 from jitagg.tree.slots import Move
 from jitagg.tree.state import Rows, State, places_of
 
@@ -33,44 +31,6 @@ _FIRST_VALUES = 16_384  # often enough to bring a lone bucket to registers, for 
 def precision_for(threshold: int) -> int:
     """The least `p`, from 4 to 18, at which `threshold` values are still counted exactly."""
     return min(max((-(-threshold * 4 // 3) * 4).bit_length(), 4), 18)
-
-
-def term_hashes(terms: Terms) -> Array:
-    """The hash for each code; 0 for code 0."""
-    if "hashes" not in terms.derived:
-        hashes = np.zeros(len(terms) + 1, np.uint64)
-        _hash_strings(terms.array, Docs(0, len(terms)), hashes[1:])
-        terms.derived["hashes"] = hashes
-    return terms.derived["hashes"]
-
-
-def hashes_of(values: Values) -> Array:
-    if values.terms is not None:
-        return take(term_hashes(values.terms), values.data)
-    hashes = np.empty(len(values), np.uint64)
-    kernels.hash_numbers(*_numbers(values), hashes)
-    return hashes
-
-
-def _numbers(values: Values) -> tuple[Array, int]:
-    """The data, and the factor that makes times of any unit hash alike."""
-    data = values.data.view(np.int64) if values.data.dtype == np.uint64 else values.data
-    return data, 1_000_000 // values.type.ticks_per_ms if values.type.is_time else 1
-
-
-def hashes_of_strings(strings: pa.ChunkedArray, docs: Docs) -> Array:
-    """Of some documents' values in a column that is not encoded."""
-    hashes, part = np.empty(len(docs), np.uint64), strings[docs.start : docs.stop]
-    part = part.chunk(0) if part.num_chunks == 1 else part.cast(pa.large_binary()).combine_chunks()
-    _hash_strings(part, Docs(0, docs.stop - docs.start, docs.picks), hashes)
-    return hashes
-
-
-def _hash_strings(strings: pa.Array, rows: Docs, out: Array) -> None:
-    offsets, data = buffers_of(strings)
-    string_hashes(rows.take(offsets), rows.take(offsets[1:]), data, out)
-    if strings.null_count:
-        out *= rows.take(strings.is_valid().to_numpy(zero_copy_only=False))
 
 
 class Sketches:
@@ -95,7 +55,7 @@ class Sketches:
         if done < len(values):
             registers = self._registers[self._heads[owner, REGISTERS] - (1 << self._p) :]
             scratch = np.zeros(kernels.BATCH, np.uint32), np.zeros(kernels.BATCH, np.uint8)
-            kernels.add_numbers_to_registers(*_numbers(values.take(slice(done, None))), *scratch, registers, self._p)
+            kernels.add_numbers_to_registers(*hashed_form(values.take(slice(done, None))), *scratch, registers, self._p)
 
     def start_with(self, ords: Array, registers: Array, expected: Array) -> None:
         """Give some ordinals their registers, and make the others' tables for so many values. All must be empty."""

@@ -1,0 +1,1 @@
+"""Ways to count each bucket's distinct values."""
