@@ -21,10 +21,12 @@ _lock, _running = threading.Lock(), 0
 
 
 @contextmanager
-def reusing_memory() -> Iterator[None]:
+def reusing_memory(limit: int) -> Iterator[None]:
+    """`limit` is the task's memory. Where that is tight, what Dask spills must leave the process at once."""
     global _running
     trim = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
-    if not trim.isdigit() or "MALLOC_MMAP_THRESHOLD_" in os.environ or platform.libc_ver()[0] != "glibc":
+    is_dasks = trim.isdigit() and "MALLOC_MMAP_THRESHOLD_" not in os.environ and platform.libc_ver()[0] == "glibc"
+    if not is_dasks or limit < 8 * _MOST_KEPT:
         yield
         return
     libc = ctypes.CDLL(None)

@@ -59,7 +59,7 @@ class _Graph:
             chosen = [(len(partitions) - 1) * n // (_SAMPLES - 1) for n in range(_SAMPLES)]
             kept = dask.persist(*(self._step(Job.collect, partitions[n], n) for n in chosen))  # to be used again
             sampled = dict(zip(chosen, kept, strict=True))
-            growth = _task(lanes.growth, [self._step(Job.census, part) for part in kept]).compute()
+            growth = self._step(Job.growth, *(self._step(Job.census, part) for part in kept)).compute()
         left = {number: partition for number, partition in enumerate(partitions) if number not in sampled}
         if isinstance(partitions[0], Files) and not request.profile:
             left = _grouped(left, growth, min(self._fan_in, _FAN_IN))
@@ -67,7 +67,8 @@ class _Graph:
         if count == 1:
             return [source if n in sampled else self._step(Job.collect, source, n) for n, source in sources]
         dealt = [self._step(Job.deal, source, n, count) for n, source in sources]
-        return [self.tree(Job.end_lane, [pieces[lane] for pieces in dealt]) for lane in range(count)]
+        with dask.annotate(priority=1):  # these free memory, and Dask would leave each lane until the last has ended
+            return [self.tree(Job.end_lane, [pieces[lane] for pieces in dealt]) for lane in range(count)]
 
     def in_rounds(self, partitions: Sequence[Delayed]) -> list[Delayed]:
         """A later round brings the children that earlier ones left out, for the buckets that those chose."""

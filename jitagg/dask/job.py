@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import time
 from collections.abc import Iterator, Sequence
@@ -31,7 +32,8 @@ from jitagg.segments.shard import Shard
 from jitagg.tree.state import State
 
 Source: TypeAlias = Partition | pd.DataFrame | Files
-_JOINED_SHARE, _MOST_JOINED = 1 / 8, 160 << 20  # of a task's memory, and bytes
+_LEAST_JOINED, _MOST_JOINED = 16 << 20, 160 << 20
+_IDLE_WORKER = 400 << 20  # bytes that a worker takes with its libraries loaded
 
 
 class Job:
@@ -44,7 +46,6 @@ class Job:
         self._deadline = None if self._timeout is None else time.time() + self._timeout
         self._plugins = Plugins(self._origin.request)
 
-    @reusing_memory()
     def collect(self, partition: Source, number: int, known: bytes | None = None) -> bytes:
         return self._collected(partition, number, known).to_bytes()
 
@@ -58,27 +59,29 @@ class Job:
     def census(self, part: bytes) -> lanes.Census:
         return lanes.census(self._request().root, Partial.from_bytes(part).state)
 
-    @reusing_memory()
     def deal(self, source: Source | bytes, number: int, count: int) -> list[bytes]:
         """A partial for each lane, from a partition or from what was collected of it."""
         whole = Partial.from_bytes(source) if isinstance(source, bytes) else self._collected(source, number)
-        first, *rest = lanes.deal(self._request().root, whole.state, count)
-        dealt = [replace(whole, state=first), *(Partial(self._origin, 0, [], state) for state in rest)]
-        return [partial.to_bytes() for partial in dealt]
+        request = self._request()
+        with self._coordinator(request):
+            first, *rest = lanes.deal(request.root, whole.state, count)
+            dealt = [replace(whole, state=first), *(Partial(self._origin, 0, [], state) for state in rest)]
+            return [partial.to_bytes() for partial in dealt]
 
-    @reusing_memory()
+    def growth(self, *samples: lanes.Census) -> lanes.Growth:
+        with self._coordinator(self._request()) as coordinator:
+            return lanes.growth(samples, _room_to_join(coordinator))
+
     def merge(self, *parts: bytes) -> bytes:
         with self._coordinator(self._request()) as coordinator:
             return self._merged(coordinator, parts).to_bytes()
 
-    @reusing_memory()
     def end_lane(self, *parts: bytes) -> bytes:
         request = self._request()
         with self._coordinator(request) as coordinator:
             lane = self._merged(coordinator, parts)
             return replace(lane, state=lanes.best_of_lane(request.root, lane.state, coordinator.search)).to_bytes()
 
-    @reusing_memory()
     def finish(self, *parts: bytes) -> bytes:
         request = self._request()
         with self._coordinator(request) as coordinator:
@@ -97,9 +100,9 @@ class Job:
                 return request.root.detach(coordinator.one_round(shard, earlier, others))
 
             if isinstance(source, Files):
-                room = min(coordinator.search.breaker.limit * _JOINED_SHARE, _MOST_JOINED)
-                frames = source.frames(0 if coordinator.cuts_shards else room)
-                state, count = coordinator.reduce(map(collect, frames)), len(source)
+                frames = source.frames(0 if coordinator.cuts_shards else _room_to_join(coordinator))
+                state = functools.reduce(lambda *pair: coordinator.reduce(pair), map(collect, frames))
+                count = len(source)
             else:
                 state, count = collect(source), 1
             shards, profiles = (count, coordinator.profiles()) if known is None else (0, [])
@@ -140,11 +143,17 @@ class Job:
             timeout=None if self._deadline is None else max(self._deadline - time.time(), 0),
         )
         try:
-            with Coordinator(request, share) as coordinator:
+            with Coordinator(request, share) as coordinator, reusing_memory(coordinator.search.breaker.limit):
                 coordinator.search.now = self._origin.now
                 yield coordinator
         except SearchTimeoutError:
             raise SearchTimeoutError(f"the search ran past its timeout of {self._timeout} s") from None
+
+
+def _room_to_join(coordinator: Coordinator) -> int:
+    """Bytes of rows, or of their buckets, that a task may join. Working on them takes several times as much."""
+    limit = coordinator.search.breaker.limit
+    return min(limit // 8, max((limit - _IDLE_WORKER) // 5, _LEAST_JOINED), _MOST_JOINED)
 
 
 def _share_of_worker(partitions: int) -> tuple[int, int | None]:

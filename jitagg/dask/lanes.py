@@ -47,21 +47,24 @@ class Growth(NamedTuple):
 
     first: float
     further: float
+    room: float = math.inf
+    """For the buckets of one task."""
 
     def of(self, partitions: int) -> float:
         return self.first + self.further * (partitions - 1)
 
     def partitions_per_task(self, most: int) -> int:
         """So many have hardly more buckets than one has, or than a lane may."""
-        return max(count for count in range(1, most + 1) if self.of(count) <= max(2 * self.first, LANE_BYTES))
+        room = min(max(2 * self.first, LANE_BYTES), self.room)
+        return max((count for count in range(1, most + 1) if self.of(count) <= room), default=1)
 
 
-def growth(samples: Sequence[Census]) -> Growth:
+def growth(samples: Sequence[Census], room: int) -> Growth:
     """Suppose that each further partition brings as many new keys as those after the sample's largest did."""
     counts = [len(hashes) for _, hashes in samples]
     distinct = len(np.unique(np.concatenate([hashes for _, hashes in samples])))
     per_key = sum(size for size, _ in samples) / max(sum(counts), 1)
-    return Growth(max(counts) * per_key, (distinct - max(counts)) / (len(samples) - 1) * per_key)
+    return Growth(max(counts) * per_key, (distinct - max(counts)) / (len(samples) - 1) * per_key, room)
 
 
 def lanes_needed(growth: Growth, partitions: int) -> int:
