@@ -2,8 +2,8 @@
 
 python asv_bench/dask_scale.py --rows 200_000_000
 
-The files go to a temporary folder. `reading` is the time to read the question's columns and do nothing, and `worker
-peak` is the most that a worker has held so far.
+The files go to a temporary folder. `reading` is the time that Dask takes only to read the question's columns, and
+`worker peak` is the most that one of jitagg's workers held.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from distributed import Client, KilledWorker, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster, get_client
 
 import jitagg as ja
 import jitagg.dask
@@ -83,6 +83,8 @@ def best_of(repeats, work, *arguments, **named):
     """Seconds, the processor time of this process, which is the client and the scheduler, and the result."""
     times = []
     for _ in range(repeats):
+        while get_client().run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
+            time.sleep(0.05)  # else Dask may hand back the last run's result
         started, used = time.perf_counter(), time.process_time()
         result = work(*arguments, **named)
         times.append((time.perf_counter() - started, time.process_time() - used))
@@ -95,49 +97,47 @@ def peak_megabytes():
 
 
 def read_only(ddf, columns):
-    """What both contenders pay before they start."""
+    """What groupby pays before it starts."""
     return dask.compute(*map(dask.delayed(len), ddf[columns].to_delayed()))
 
 
 def measure(client, folder, repeats):
     ddf, first = dd.read_parquet(folder), pd.read_parquet(folder / "00000.parquet")
-    small = ddf.partitions[:2]
-    rows, answers = {}, {}
-    for name, (columns, bucket, metrics, _) in QUESTIONS.items():
-        small.jitagg.agg(bucket, **metrics)  # workers import jitagg and load its kernels
-        seconds, scheduling, answers[name] = best_of(repeats, ddf.jitagg.agg, bucket, **metrics)
+    rows = {}
+    for name, (columns, bucket, metrics, groupby) in QUESTIONS.items():
+        client.restart()  # each contender gets fresh workers, and a first call to load its code
+        ddf.partitions[:4].jitagg.agg(bucket, **metrics)
+        seconds, scheduling, answer = best_of(repeats, ddf.jitagg.agg, bucket, **metrics)
+        peak = max(client.run(peak_megabytes).values())
+        client.restart()
+        reading = best_of(repeats, read_only, ddf, columns)[0]
+        try:
+            theirs, _, expected = best_of(repeats, groupby, ddf)
+            ours = answer.query("doc_count > 0").iloc[:, -1]
+            np.testing.assert_allclose(ours.to_numpy(float), expected.to_numpy(float), rtol=1e-9)
+        except KilledWorker:  # out of memory
+            theirs = np.nan
         rows[name] = {
             "jitagg, s": seconds,
-            "reading, s": best_of(repeats, read_only, ddf, columns)[0],
+            "groupby, s": theirs,
+            "ratio": theirs / seconds,
+            "reading, s": reading,
             "scheduler, s": scheduling,
-            "sent per file, B": len(ja.Index(first).partial(ja.request(bucket, **metrics)).to_bytes()),
-            "worker peak, MB": max(client.run(peak_megabytes).values()),
+            "one file's partial, B": len(ja.Index(first).partial(ja.request(bucket, **metrics)).to_bytes()),
+            "worker peak, MB": peak,
         }
-    for name, (*_, groupby) in QUESTIONS.items():
-        client.restart()  # so that nothing of jitagg's takes its memory
-        groupby(small)
-        try:
-            rows[name]["groupby, s"], _, theirs = best_of(repeats, groupby, ddf)
-        except KilledWorker:  # out of memory, which shows as NaN
-            rows[name]["groupby, s"] = np.nan
-            continue
-        ours = answers[name].query("doc_count > 0").iloc[:, -1]
-        np.testing.assert_allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-9)
-    table = pd.DataFrame.from_dict(rows, orient="index")
-    table.insert(1, "groupby, s", table.pop("groupby, s"))
-    table.insert(2, "ratio", table["groupby, s"] / table["jitagg, s"])
-    return table
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def extrapolate(table, files):
     """For `MANY` workers that each have as many files as here. One scheduler serves them all, so its time grows."""
     growth = MANY / WORKERS
-    sent = table["sent per file, B"] * files * growth
+    sent = table["one file's partial, B"] * files * growth
     return pd.DataFrame({
         "at least, s": np.maximum(table["jitagg, s"], table["scheduler, s"] * growth),
         "scheduler, s": table["scheduler, s"] * growth,
-        "sent in all, MB": sent / 1e6,
-        "sent per worker, MB/s": sent / 1e6 / MANY / table["jitagg, s"],
+        "sent at most, MB": sent / 1e6,
+        "each worker, MB/s": sent / 1e6 / MANY / table["jitagg, s"],
     })  # fmt: skip
 
 
