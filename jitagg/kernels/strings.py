@@ -42,8 +42,8 @@ def _short_mark(word: Any, length: Any) -> Any:
 
 
 @helper
-def _short_slot(mark: Any, shorts: Array) -> Any:
-    return (mark * u64(0x9E3779B97F4A7C15) >> u64(32)) * u64(len(shorts) // 2) >> u64(32) << u64(1)
+def _short_slot(mark: Any, shift: Any) -> Any:
+    return (mark * u64(0x9E3779B97F4A7C15) >> shift) * u64(2)
 
 
 @helper
@@ -54,7 +54,7 @@ def _place(offsets: Array, picks: Array, picked: bool, at: int) -> tuple[Any, An
 
 @helper
 def _short_and_known(
-    offsets: Array, data: Array, picks: Array, picked: bool, at: int, stop: int, out: Array, shorts: Array
+    offsets: Array, data: Array, picks: Array, picked: bool, at: int, stop: int, out: Array, shorts: Array, shift: Any
 ) -> int:
     """The usual case of few keywords, in a tight loop. Return the place of the first string that it does not find."""
     while at < stop:
@@ -62,7 +62,7 @@ def _short_and_known(
         if length >= u64(8) or start + u64(8) > u64(len(data)):
             break
         mark = _short_mark(word_at(data, start), length)
-        slot = _short_slot(mark, shorts)
+        slot = _short_slot(mark, shift)
         if shorts[slot] != mark:
             slot = (slot + u64(2)) & u64(len(shorts) - 1)
             if shorts[slot] != mark:
@@ -107,11 +107,11 @@ def _is_term(data: Array, start: Any, length: Any, code: Any, term_offsets: Arra
 
 
 @helper
-def _enter(code: Any, slot: Any, hashed: Any, slots: Array, shorts: Array, heads: Array) -> None:
+def _enter(code: Any, slot: Any, hashed: Any, slots: Array, shorts: Array, shift: Any, heads: Array) -> None:
     slots[slot], length = hashed << u64(32) | code, heads[code * u64(4) + u64(3)] >> u64(56)
     if len(shorts) and length < u64(8):
         mark = _short_mark(heads[code * u64(4)], length)
-        slot = _short_slot(mark, shorts)
+        slot = _short_slot(mark, shift)
         while shorts[slot]:
             slot = (slot + u64(2)) & u64(len(shorts) - 1)
         shorts[slot], shorts[slot + u64(1)] = mark, code
@@ -132,9 +132,9 @@ def number_strings(
     while at < stop:
         before = at
         if len(shorts) and picked:
-            at = _short_and_known(offsets, data, picks, True, at, stop, out, shorts)
+            at = _short_and_known(offsets, data, picks, True, at, stop, out, shorts, shift)
         elif len(shorts):
-            at = _short_and_known(offsets, data, picks, False, at, stop, out, shorts)
+            at = _short_and_known(offsets, data, picks, False, at, stop, out, shorts, shift)
         size = min(1 if at > before + 4 else BATCH, stop - at)
         hashed = size if _read_heads(offsets, data, picks, at, size, batch) else 0
         _guess_codes(size, batch, hashes, codes, slots, shift, heads)
@@ -176,7 +176,7 @@ def number_strings(
                 code, term_offsets[count] = u64(count), end + length
                 for word in range(4):
                     heads[u64(4 * count + word)] = batch[u64(4 * i + word)]
-                _enter(code, slot, hashes[i], slots, shorts, heads)
+                _enter(code, slot, hashes[i], slots, shorts, shift, heads)
             out[row] = code
         at += size
     return stop, count
@@ -192,7 +192,7 @@ def rehash_strings(heads: Array, count: int, slots: Array, bits: int, shorts: Ar
         slot = hashed >> shift
         while slots[slot]:
             slot = (slot + u64(1)) & last
-        _enter(u64(code), slot, hashed, slots, shorts, heads)
+        _enter(u64(code), slot, hashed, slots, shorts, shift, heads)
 
 
 @kernel

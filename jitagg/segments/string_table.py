@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import DTypeLike
 
-from jitagg.common.pool import aligned
 from jitagg.kernels.jit import Array
 from jitagg.kernels.strings import NO_HEAD, SCRATCH, leading_words, number_strings, rehash_strings
 from jitagg.segments.docs import positions_of, take
@@ -22,7 +22,7 @@ class StringTable:
     def __init__(self, binary: bool, expected: int = 0) -> None:
         self.count = 0
         self._type = pa.large_binary() if binary else pa.large_string()
-        self._scratch, self._heads = aligned(SCRATCH, np.uint64), np.array([0, 0, 0, NO_HEAD], np.uint64)
+        self._scratch, self._heads = _aligned(SCRATCH, np.uint64), np.array([0, 0, 0, NO_HEAD], np.uint64)
         self._offsets, self._data = np.zeros(1, np.int64), np.empty(32 * max(expected, 256), np.uint8)
         self._resize(max(12, (2 * expected - 1).bit_length()))
 
@@ -77,8 +77,13 @@ class StringTable:
             rehash_strings(self._heads, self.count, self._slots, bits, self._shorts)
 
 
+def _aligned(length: int, dtype: DTypeLike) -> Array:
+    """As `np.empty`, from the start of a cache line, so that no head lies across two."""
+    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
+
+
 def _extended(array: Array, length: int) -> Array:
-    longer = aligned(length, array.dtype)
+    longer = _aligned(length, array.dtype)
     longer[: len(array)] = array
     return longer
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from jitagg.common.memory import Memory
-from jitagg.common.pool import aligned
 from jitagg.common.workers import Workers
 from jitagg.kernels.jit import Array
 from jitagg.kernels.partitions import PARTS, find_parts, find_places, number_parts, put_in_place
@@ -42,7 +41,7 @@ class Numbering:
         self._column, self._memory, self._once, size = column, memory, Once(), len(column.values)
         memory.charge(size * BYTES_PER_VALUE)
         self._pieces = [slice(start, start + SEGMENT_SIZE) for start in range(0, size, SEGMENT_SIZE)]
-        self._keys, self._parts = aligned(size, np.int64), np.empty(size, np.uint8)
+        self._keys, self._parts = np.empty(size, np.int64), np.empty(size, np.uint8)
         self._starts = np.empty((PARTS + 2, len(self._pieces)), np.int64)
         sample = sampled_keys(column.values)
         low, high = (int(sample[len(sample) // 200]), int(sample[~(len(sample) // 200)])) if len(sample) else (0, 0)
