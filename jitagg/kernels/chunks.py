@@ -1,4 +1,4 @@
-"""Hash and compare strings `CHUNK` bytes at a time, so that short ones need no branch on their length."""
+"""Hash, copy and compare strings `CHUNK` bytes at a time, so that short ones need no branch on their length."""
 
 from __future__ import annotations
 

@@ -27,13 +27,8 @@ _CACHED_ROWS = 50_000  # with more, merging sorted tables beats a hash table, by
 def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, merge: MergeStates) -> Rows:
     """One table, whose owners have gone where `moves` say, and whose rows' states `merge` has joined."""
     first = tables[0]
-    sparse = [table for table in tables if isinstance(table, Sparse)]
-    if len(sparse) == len(tables) > 1 and all(table.grid.layout == sparse[0].grid.layout for table in sparse):
-        breaker.afford(sum(table.nbytes for table in tables))
-        cells = [table.cells if move is None else table.moved(move) for table, move in zip(sparse, moves, strict=True)]
-        if all(map(_ascends, cells)):
-            union, found = united(cells)
-            return Sparse(sparse[0].grid.labels, union, merge([t.state for t in tables], found, len(union), breaker))
+    if (sparse := _merged_cells(tables, moves, breaker, merge)) is not None:
+        return sparse
     if all(move is None for move in moves) and all(table.layout == first.layout for table in tables):
         return first.holding(merge([table.state for table in tables], moves, len(first), breaker))
     tables = [
@@ -58,11 +53,26 @@ def merge_rows(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, 
     return Rows(owners[examples], [key.take(examples) for key in keys], state)
 
 
+def _merged_cells(tables: Sequence[Rows], moves: Sequence[Move], breaker: Breaker, merge: MergeStates) -> Rows | None:
+    """The merge of `Sparse` tables of one grid, which never spells out their keys."""
+    sparse = [table for table in tables if isinstance(table, Sparse)]
+    if len(sparse) < max(len(tables), 2) or any(table.grid.layout != sparse[0].grid.layout for table in sparse):
+        return None
+    breaker.afford(sum(table.nbytes for table in tables))
+    cells = [table.cells if move is None else table.moved(move) for table, move in zip(sparse, moves, strict=True)]
+    if not all(map(_ascends, cells)):
+        return None
+    union, found = united(cells)
+    return Sparse(sparse[0].grid.labels, union, merge([table.state for table in tables], found, len(union), breaker))
+
+
 def _ascending_runs(owners: Array, keys: list[Values], cuts: Array) -> list[Array] | None:
     """Each table's rows as single numbers, if they ascend in every table, as dense ordinals and merges leave them."""
-    columns = [*[owners][: int(owners.any())], *(sort_keys(key.data) for key in keys)]
+    columns = [sort_keys(key.data) for key in keys]
+    if owners.any() or not columns:
+        columns.insert(0, owners)
     if len(columns) < 2 or math.prod(int(column.max()) - int(column.min()) + 1 for column in columns) < 2**62:
-        runs = np.split(packed(columns or [owners]), cuts)
+        runs = np.split(packed(columns), cuts)
         return runs if len(runs) > 1 and all(map(_ascends, runs)) else None
     return None
 

@@ -89,13 +89,7 @@ class Rounding:
         instants = np.ascontiguousarray(instants, np.int64)
         if self.step is not None:
             return (instants - self._phase) // self.step * self.step + self._phase
-        first, last = (int(instants.min()), int(instants.max())) if len(instants) > MANY_VALUES else (0, FARTHEST)
-        if (
-            -FARTHEST < first <= last < FARTHEST
-            and 8 * self.count(first, last) < len(instants)
-            and self.monotone(first, last)
-        ):
-            edges = self.edges(first, last)
+        if len(instants) > MANY_VALUES and (edges := self._few_edges(instants)) is not None:
             return take(np.append(0, edges), Edges(edges, len(edges)).bins(instants))
         keys = np.empty(len(instants), np.int64)
         floor_times(self.zone.table_around(instants, self._reach), self._grid, instants, keys)
@@ -128,6 +122,12 @@ class Rounding:
         if self.zone.fixed_offset is not None:
             return True
         return self._walk(_within_reach(first), _within_reach(last), np.empty(0, np.int64))[1]
+
+    def _few_edges(self, instants: Array) -> Array | None:
+        """Their edges, if those are far fewer than they are, and tell each one's key."""
+        first, last = int(instants.min()), int(instants.max())
+        are_few = max(-first, last) < FARTHEST and 8 * self.count(first, last) < len(instants)
+        return self.edges(first, last) if are_few and self.monotone(first, last) else None
 
     def _walk(self, first: int, last: int, keys: Array) -> tuple[int, bool]:
         return walk_buckets(self.zone.table(first - self._reach, last + self._reach), self._grid, first, last, keys)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ HELD = "held"
 _SAMPLED_BLOCKS, _SAMPLED_DOCS = 4, 512
 
 
-class Stack(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Stack:
     """One slice's blocks. `ordinals[n]` is what their ordinal `n` has become since; 0 if its bucket was dropped."""
 
     source: Source
@@ -25,7 +27,7 @@ class Stack(NamedTuple):
     ordinals: Array
 
     def renumbered(self, ordinals: Array) -> Stack:
-        return self._replace(ordinals=ordinals[self.ordinals])
+        return Stack(self.source, self.blocks, ordinals[self.ordinals])
 
 
 class Piece(NamedTuple):

@@ -19,7 +19,7 @@ from jitagg.kernels.quantiles import PAGE, mark_ranks, measure_distances, spread
 from jitagg.kernels.sums import count
 from jitagg.segments.docs import positions_of, take
 from jitagg.tree.context import Search
-from jitagg.tree.quantiles.held import HELD, Held, Piece, sample
+from jitagg.tree.quantiles.held import HELD, Held, Piece, Stack, sample
 from jitagg.tree.quantiles.sketch import PAGES, Buffers, SortedRuns, joined, positions_at
 from jitagg.tree.state import Rows, State
 
@@ -66,12 +66,15 @@ class Ranking:
         bins = min(max(_CELLS // rows, 2 * _FEWEST_BINS), _MOST_BINS, self._entries // (rows * _VALUES_PER_CELL))
         if bins < max(_FEWEST_BINS, 4 * len(shares)) or self._entries >= 2**32:
             return None
-        by_ordinal = None if centres is None else np.append(0, centres)
         scale = _scale(sample(self._pieces), bins, centres)
 
+        @functools.cache
+        def by_ordinal(stack: Stack) -> tuple[Array, Array | None]:
+            """The first cell and the centre of each ordinal as it was collected."""
+            return stack.ordinals * np.uint32(bins), None if centres is None else np.append(0, centres)[stack.ordinals]
+
         def read(piece: Piece) -> Iterator[tuple[Array, Array]]:
-            ordinals = piece.stack.ordinals
-            firsts, own = ordinals * np.uint32(bins), None if by_ordinal is None else by_ordinal[ordinals]
+            firsts, own = by_ordinal(piece.stack)
             for ords, values in piece.read():
                 values, cells = values if own is None else _distances(ords, values, own), np.empty(len(ords), np.uint32)
                 spread_cells(ords, values, firsts, *scale, bins, cells)
