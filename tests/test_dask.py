@@ -246,6 +246,7 @@ READS = {
 def test_parquet_gives_the_answers_of_its_rows(kind, tmp_path, anywhere):
     rows = write_parquet(tmp_path, kind)
     source = dd.read_parquet(tmp_path, **READS[kind])
+    rows = rows.astype({"day": source.day.dtype})  # keys come back in the frame's dtype, which depends on the reader
     by_day = agg("date_histogram", "day", {"n": agg("cardinality", "shop")}, calendar_interval="month")
     aggs = {
         "shops": agg("terms", "shop", AVG | {"r": agg("terms", "region")}, size=5, missing="none"),
