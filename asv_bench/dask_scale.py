@@ -105,7 +105,7 @@ def measure(client, folder, repeats):
     ddf, first = dd.read_parquet(folder), pd.read_parquet(folder / "00000.parquet")
     rows = {}
     for name, (columns, bucket, metrics, groupby) in QUESTIONS.items():
-        client.restart()  # each contender gets fresh workers, and a first call to load its code
+        client.restart()  # each contender gets fresh workers; the best of the repeats leaves out their start
         ddf.partitions[:4].jitagg.agg(bucket, **metrics)
         seconds, scheduling, answer = best_of(repeats, ddf.jitagg.agg, bucket, **metrics)
         peak = max(client.run(peak_megabytes).values())

@@ -66,7 +66,7 @@ class MultiBucket(Bucket):
             known = binding.known.tables[BUCKETS]
             contents = self.bind_contents(binding.below(CardinalityUpperBound(len(known)), known.state))
             replay = Replay(known, keyers, binding)
-            return lambda memory: ReplayCollector(replay, contents(memory))
+            return lambda memory: ReplayCollector(known, replay, contents(memory))
         width = _width(keyers)
         deferred = self._is_deferred(binding, keyers, width)
         dense, bound = self.plan_ordinals(binding, keyers, children=bool(self.children) and not deferred)

@@ -21,11 +21,11 @@ class Replay:
     """Finds, in one shard, the documents of buckets that an earlier round kept. An ordinal is its row plus 1."""
 
     def __init__(self, known: Rows, keyers: list[Keyer], binding: Binding) -> None:
-        self.known, self._keyers = known, list(keyers)
+        self._count, self._keyers = len(known), list(keyers)
         self._tables: list[HashedOrdinals | int] = []
         self._memory = Memory(binding.search.breaker)
         ords, count = (known.owners + 1).astype(np.uint32), binding.bound.limit or 0
-        for depth, (keyer, labels) in enumerate(zip(keyers, known.keys, strict=False)):
+        for depth, (keyer, labels) in enumerate(zip(keyers, known.keys, strict=True)):
             keys, found = keyer.keys_of(labels)
             if keyer.labels is not None and len(keyer.labels) > len(known) and count > 1:
                 kept = np.zeros(len(keyer.labels) + 1, bool)  # the few keys that any owner kept make a small table
@@ -50,7 +50,7 @@ class Replay:
 
     def assign(self, block: Block, depth: int = 0) -> Iterator[Block]:
         if depth == len(self._tables):
-            yield block.owned_by(looked_up(self._rows, block.owners), len(self.known))
+            yield block.owned_by(looked_up(self._rows, block.owners), self._count)
             return
         table = self._tables[depth]
         for part, keys in self._keyers[depth].assign(block):
@@ -65,13 +65,13 @@ class Replay:
 class ReplayCollector(Collector):
     engine = "replay"
 
-    def __init__(self, replay: Replay, contents: Contents) -> None:
-        self._replay, self._contents = replay, contents
+    def __init__(self, known: Rows, replay: Replay, contents: Contents) -> None:
+        self._known, self._replay, self._contents = known, replay, contents
 
     def collect(self, block: Block) -> None:
         for keyed in self._replay.assign(block):
             self._contents.collect(keyed)
 
     def partial(self, size: int) -> State:
-        known = self._replay.known
+        known = self._known
         return State(size, tables={BUCKETS: known.holding(self._contents.partial(len(known)))})

@@ -56,10 +56,11 @@ class Zone:
         return self.table(int(times.min()) - reach, int(times.max()) + reach)
 
     def offsets_at(self, instants: Array) -> Array:
-        instants, out = np.ascontiguousarray(instants, np.int64), np.empty(len(instants), np.int64)
+        instants = np.ascontiguousarray(instants, np.int64)
         table = self.table_around(instants)
         if len(instants) > MANY_VALUES and instants.max() < SETTLED + CYCLE:
             return take(np.append(0, table[1]), Edges(table[0], table.shape[1]).bins(instants))
+        out = np.empty(len(instants), np.int64)
         find_offsets(table, instants, out)
         return out
 

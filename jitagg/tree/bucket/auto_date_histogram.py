@@ -97,9 +97,9 @@ class AutoDateHistogram(MultiBucket):
     def _bind_replay(self, source: Source, binding: Binding, known: State) -> Factory:
         rows, start_of = known.tables[BUCKETS], self._final_rounding(known)
         keyer = OwnersKeyer(source, lambda instants, ords: start_of(instants, ords - 1))
-        replay = Replay(rows, [keyer], binding)  # the second key now equals the first
+        replay = Replay(Rows(rows.owners, rows.keys[:1], rows.state), [keyer], binding)
         contents = self.bind_contents(binding.below(CardinalityUpperBound(len(rows)), rows.state))
-        return lambda memory: ReplayCollector(replay, contents(memory))
+        return lambda memory: ReplayCollector(rows, replay, contents(memory))
 
     def _bind_at_top(self, source: Source, binding: Binding, below: Binding) -> Factory:
         """The one owner's extent can be had ahead, so this runs as a `date_histogram` does."""

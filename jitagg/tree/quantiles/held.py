@@ -12,7 +12,7 @@ from jitagg.kernels.jit import Array
 from jitagg.tree.block import Block
 from jitagg.tree.slots import Move
 from jitagg.tree.sources import Source
-from jitagg.tree.state import Rows
+from jitagg.tree.state import Rows, places_of
 
 HELD = "held"
 _SAMPLED_BLOCKS, _SAMPLED_DOCS = 4, 512
@@ -55,9 +55,7 @@ class Held(Rows):
         return cls(stacks)
 
     def of_owners(self, owners: Array, size: int) -> Rows:
-        ordinals = np.zeros(size + 1, np.uint32)
-        ordinals[owners + 1] = np.arange(1, len(owners) + 1)
-        return Held([stack.renumbered(ordinals) for stack in self.stacks])
+        return Held.joined([(self, places_of(owners, size))])  # a move to -1 gives ordinal 0
 
     @property
     def nbytes(self) -> int:
